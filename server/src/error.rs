@@ -1,0 +1,29 @@
+//! Why a server could not start.
+
+use std::{error::Error as StdError, io, path::PathBuf};
+
+/// Why a [`Server`](crate::Server) could not start.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Only some of the TLS settings were given.
+    #[error("TLS needs both a certificate and its key")]
+    IncompleteTls,
+
+    /// A TLS file could not be read, or does not fit the others.
+    #[error("cannot use {} for TLS", path.display())]
+    Tls {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        source: Box<dyn StdError + Send + Sync>,
+    },
+
+    /// The system would not start a thread.
+    #[error("cannot start the workers")]
+    Workers(#[source] io::Error),
+
+    /// The API's descriptors, which are built in, could not be read.
+    #[error("cannot set up reflection")]
+    Reflection(#[source] Box<dyn StdError + Send + Sync>),
+}

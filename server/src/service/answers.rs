@@ -1,0 +1,124 @@
+//! The responses of one `Solve` call, in request order.
+
+use std::{
+    collections::VecDeque,
+    pin::Pin,
+    task::{Context, Poll, ready},
+};
+
+use futures_util::{FutureExt, Stream, StreamExt};
+use knight_proto::v1::{BatchAnswer, SolveRequest, SolveResponse, solve_response};
+use tonic::{Status, Streaming};
+
+use super::{
+    Knight,
+    dispatch::{Dispatcher, Eventual},
+    request::{self, Form},
+    response::{self, Solution},
+};
+use crate::solver::BadCase;
+
+/// How far a stream reads ahead of its answers. It may always have a request for each worker.
+const MAX_OWED_REQUESTS: usize = 256;
+const MAX_OWED_BYTES: usize = 8 * 1024 * 1024;
+
+/// Requests are read only while this is polled, so a caller that stops reading is slowed by flow
+/// control. A cancel drops it, which stops its searches.
+pub struct Answers {
+    /// `None` once the requests have ended, or one has ended the call.
+    requests: Option<Streaming<SolveRequest>>,
+    dispatcher: Dispatcher,
+    owed: VecDeque<Owed>,
+    /// What the call ends with, after the answers that are owed.
+    failure: Option<Status>,
+    workers: usize,
+    max_batch_cases: usize,
+}
+
+struct Owed {
+    id: u64,
+    bytes: usize,
+    answer: Answer,
+}
+
+enum Answer {
+    Single(Eventual<Result<Solution, BadCase>>),
+    Batch(Eventual<BatchAnswer>),
+}
+
+impl Answers {
+    pub fn new(
+        service: &Knight,
+        requests: Streaming<SolveRequest>,
+        dispatcher: Dispatcher,
+    ) -> Self {
+        Self {
+            requests: Some(requests),
+            dispatcher,
+            owed: VecDeque::new(),
+            failure: None,
+            workers: service.workers,
+            max_batch_cases: service.max_batch_cases,
+        }
+    }
+
+    fn has_room(&self) -> bool {
+        let (owed, bytes) = (self.owed.len(), self.dispatcher.held);
+        let within_bounds =
+            owed <= self.workers || (owed < MAX_OWED_REQUESTS && bytes < MAX_OWED_BYTES);
+        within_bounds && self.dispatcher.call.reservation.can_read_ahead(bytes)
+    }
+
+    fn accept(&mut self, request: SolveRequest) -> Result<(), Status> {
+        let (id, held_before) = (request.id, self.dispatcher.held);
+        let answer = match request::solve(request, self.max_batch_cases)? {
+            (rules, Form::Single(single)) => Answer::Single(self.dispatcher.single(rules, single)?),
+            (rules, Form::Batch(batch)) => Answer::Batch(self.dispatcher.batch(rules, &batch)?),
+        };
+        let bytes = self.dispatcher.held - held_before;
+        self.owed.push_back(Owed { id, bytes, answer });
+        Ok(())
+    }
+
+    /// The oldest answer that is owed, if there is one and it is ready.
+    fn poll_oldest(&mut self, cx: &mut Context<'_>) -> Poll<Result<SolveResponse, Status>> {
+        let Some(Owed { id, bytes, answer }) = self.owed.front_mut() else {
+            return Poll::Pending;
+        };
+        let form = match answer {
+            Answer::Single(outcome) => ready!(outcome.poll_unpin(cx))
+                .map(response::single)
+                .map(solve_response::Form::Single),
+            Answer::Batch(answer) => ready!(answer.poll_unpin(cx)).map(solve_response::Form::Batch),
+        };
+        let response = form.map(|form| SolveResponse { id: *id, form: Some(form) });
+        self.dispatcher.held -= *bytes;
+        self.owed.pop_front();
+        Poll::Ready(response)
+    }
+}
+
+impl Stream for Answers {
+    type Item = Result<SolveResponse, Status>;
+
+    fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        let this = &mut *self;
+        loop {
+            if let Poll::Ready(response) = this.poll_oldest(cx) {
+                return Poll::Ready(Some(response));
+            }
+            let (owes, has_room) = (!this.owed.is_empty(), this.has_room());
+            this.dispatcher.call.set_owes_answers(owes);
+            let request = match &mut this.requests {
+                Some(requests) if has_room => ready!(requests.poll_next_unpin(cx)),
+                None if !owes => return Poll::Ready(this.failure.take().map(Err)),
+                // The oldest answer will wake us.
+                _ => return Poll::Pending,
+            };
+            match request.map(|request| this.accept(request?)) {
+                Some(Ok(())) => {}
+                end => (this.requests, this.failure) = (None, end.and_then(Result::err)),
+            }
+        }
+    }
+}

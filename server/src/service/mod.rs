@@ -1,0 +1,103 @@
+//! `knight.v1.KnightService`.
+//!
+//! Every method takes the same path: [`request`] validates, [`dispatch`] looks up or searches, and
+//! [`response`] turns the result back into wire types. [`answers`] keeps a stream in order.
+
+mod answers;
+mod dispatch;
+mod request;
+mod response;
+
+use std::sync::Arc;
+
+use futures_util::{
+    StreamExt, TryFutureExt,
+    stream::{self, BoxStream},
+};
+use knight_proto::v1::{
+    MapDistancesRequest, MapDistancesResponse, SolveOneRequest, SolveOneResponse, SolveRequest,
+    knight_service_server::KnightService,
+};
+use tonic::{Request, Response, Status, Streaming};
+
+use self::{answers::Answers, dispatch::Dispatcher};
+use crate::{
+    Error, Settings, SolverMode,
+    call::Call,
+    metrics::{CaseMetrics, Metrics},
+    pool::Pool,
+    solver::Solver,
+};
+
+pub struct Knight {
+    solver: Arc<Solver>,
+    pool: Pool,
+    workers: usize,
+    max_batch_cases: usize,
+    cases: Arc<CaseMetrics>,
+}
+
+impl Knight {
+    pub fn start(settings: &Settings, metrics: &Metrics) -> Result<Self, Error> {
+        let workers = settings.worker_count();
+        Ok(Self {
+            pool: Pool::start(workers, metrics.pool.clone()).map_err(Error::Workers)?,
+            solver: Arc::new(Solver::new(
+                settings.solver == SolverMode::Auto,
+                settings.max_search_area,
+            )),
+            workers: workers.get(),
+            max_batch_cases: settings.max_batch_cases,
+            cases: Arc::new(metrics.cases.clone()),
+        })
+    }
+
+    fn dispatcher<T>(&self, request: &Request<T>) -> Result<Dispatcher, Status> {
+        let call: &Arc<Call> = request
+            .extensions()
+            .get()
+            .ok_or_else(|| Status::internal("the call was not admitted"))?;
+        Ok(Dispatcher::new(self, Arc::clone(call)))
+    }
+}
+
+#[tonic::async_trait]
+impl KnightService for Knight {
+    type SolveStream = Answers;
+    type MapDistancesStream = BoxStream<'static, Result<MapDistancesResponse, Status>>;
+
+    async fn solve(
+        &self,
+        request: Request<Streaming<SolveRequest>>,
+    ) -> Result<Response<Answers>, Status> {
+        let dispatcher = self.dispatcher(&request)?;
+        Ok(Response::new(Answers::new(self, request.into_inner(), dispatcher)))
+    }
+
+    async fn solve_one(
+        &self,
+        request: Request<SolveOneRequest>,
+    ) -> Result<Response<SolveOneResponse>, Status> {
+        let mut dispatcher = self.dispatcher(&request)?;
+        let (rules, single) = request::solve_one(request.into_inner())?;
+        let outcome = dispatcher.single(rules, single)?.await?;
+        response::solve_one(outcome).map(Response::new)
+    }
+
+    async fn map_distances(
+        &self,
+        request: Request<MapDistancesRequest>,
+    ) -> Result<Response<Self::MapDistancesStream>, Status> {
+        let mut dispatcher = self.dispatcher(&request)?;
+        let (rules, case) = request::map(request.into_inner())?;
+        let case = case.map_err(response::refusal)?;
+        let search = dispatcher.map(rules, case)?;
+        let rows = async move {
+            // Dropping the dispatcher would stop the search.
+            let _dispatcher = dispatcher;
+            let distances = search.await?.map_err(response::refusal)?;
+            Ok(stream::iter(response::rows(distances, case.size().width())).map(Ok))
+        };
+        Ok(Response::new(rows.try_flatten_stream().boxed()))
+    }
+}

@@ -1,0 +1,189 @@
+//! Everything that can be set, as flags and variables.
+
+use std::{num::NonZeroUsize, path::PathBuf, thread, time::Duration};
+
+use bytesize::ByteSize;
+use clap::{Args, ValueEnum, builder::RangedU64ValueParser, value_parser};
+use knight_proto::MAX_BATCH_CASES;
+
+const MAX_SEARCH_AREA: u32 = 4096 * 4096;
+const MAX_MESSAGE_SIZE: ByteSize = ByteSize::mib(4);
+const MAX_CONNECTIONS: usize = 1024;
+const MAX_STREAMS: u32 = 2048;
+const WORK_BUDGET: ByteSize = ByteSize::mib(512);
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+const IDLE_TIMEOUT: Duration = Duration::from_mins(5);
+const DRAIN_DELAY: Duration = Duration::ZERO;
+const GRACE_PERIOD: Duration = Duration::from_secs(10);
+
+/// How a [`Server`](crate::Server) behaves. Start from [`Settings::default`].
+#[derive(Args, Clone, Debug)]
+#[command(about = None, long_about = None)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Threads that run searches [default: one for each core]
+    #[arg(long, env = "KNIGHT_SERVER_WORKERS", value_name = "N", value_parser = workers)]
+    pub workers: Option<NonZeroUsize>,
+
+    /// How cases are answered
+    #[arg(long, env = "KNIGHT_SERVER_SOLVER", value_enum, default_value_t)]
+    pub solver: SolverMode,
+
+    /// Serve TLS with this certificate chain (PEM)
+    #[arg(
+        long,
+        env = "KNIGHT_SERVER_CERT",
+        value_name = "FILE",
+        requires = "key",
+        help_heading = "TLS"
+    )]
+    pub cert: Option<PathBuf>,
+
+    /// The certificate's private key (PEM)
+    #[arg(
+        long,
+        env = "KNIGHT_SERVER_KEY",
+        value_name = "FILE",
+        requires = "cert",
+        help_heading = "TLS"
+    )]
+    pub key: Option<PathBuf>,
+
+    /// Admit only callers with a certificate from one of these authorities (PEM)
+    #[arg(
+        long,
+        env = "KNIGHT_SERVER_CACERT",
+        value_name = "FILE",
+        requires = "cert",
+        help_heading = "TLS"
+    )]
+    pub cacert: Option<PathBuf>,
+
+    /// Squares on a board that needs a search or a map
+    #[arg(long, env = "KNIGHT_SERVER_MAX_SEARCH_AREA", value_name = "N", help_heading = "Limits")]
+    #[arg(default_value_t = MAX_SEARCH_AREA, value_parser = value_parser!(u32).range(1..=1 << 30))]
+    pub max_search_area: u32,
+
+    /// Size of a request, before and after decompression
+    #[arg(
+        long,
+        env = "KNIGHT_SERVER_MAX_MESSAGE_SIZE",
+        value_name = "SIZE",
+        help_heading = "Limits"
+    )]
+    #[arg(default_value_t = MAX_MESSAGE_SIZE)]
+    pub max_message_size: ByteSize,
+
+    /// Cases in a batch
+    #[arg(long, env = "KNIGHT_SERVER_MAX_BATCH_CASES", value_name = "N", help_heading = "Limits")]
+    #[arg(default_value_t = MAX_BATCH_CASES, value_parser = up_to(MAX_BATCH_CASES))]
+    pub max_batch_cases: usize,
+
+    /// Open connections
+    #[arg(long, env = "KNIGHT_SERVER_MAX_CONNECTIONS", value_name = "N", help_heading = "Limits")]
+    #[arg(default_value_t = MAX_CONNECTIONS, value_parser = up_to(1_000_000))]
+    pub max_connections: usize,
+
+    /// Open calls, over all connections
+    #[arg(long, env = "KNIGHT_SERVER_MAX_STREAMS", value_name = "N", help_heading = "Limits")]
+    #[arg(default_value_t = MAX_STREAMS, value_parser = value_parser!(u32).range(1..=1_000_000))]
+    pub max_streams: u32,
+
+    /// Memory for work in flight, over all calls
+    #[arg(long, env = "KNIGHT_SERVER_WORK_BUDGET", value_name = "SIZE", help_heading = "Limits")]
+    #[arg(default_value_t = WORK_BUDGET)]
+    pub work_budget: ByteSize,
+
+    /// Time for a new connection to get through TLS and start HTTP/2
+    #[arg(
+        long,
+        env = "KNIGHT_SERVER_HANDSHAKE_TIMEOUT",
+        value_name = "TIME",
+        help_heading = "Limits"
+    )]
+    #[arg(default_value = spell(HANDSHAKE_TIMEOUT), value_parser = timeout)]
+    pub handshake_timeout: Duration,
+
+    /// Time that a call may go without a request, and a connection without a call
+    #[arg(long, env = "KNIGHT_SERVER_IDLE_TIMEOUT", value_name = "TIME", help_heading = "Limits")]
+    #[arg(default_value = spell(IDLE_TIMEOUT), value_parser = timeout)]
+    pub idle_timeout: Duration,
+
+    /// Time to keep serving after health turns to not serving, for balancers to notice
+    #[arg(long, env = "KNIGHT_SERVER_DRAIN_DELAY", value_name = "TIME", help_heading = "Shutdown")]
+    #[arg(default_value = spell(DRAIN_DELAY), value_parser = humantime::parse_duration)]
+    pub drain_delay: Duration,
+
+    /// Time after that for accepted requests to be answered
+    #[arg(
+        long,
+        env = "KNIGHT_SERVER_GRACE_PERIOD",
+        value_name = "TIME",
+        help_heading = "Shutdown"
+    )]
+    #[arg(default_value = spell(GRACE_PERIOD), value_parser = humantime::parse_duration)]
+    pub grace_period: Duration,
+}
+
+/// How cases are answered. The answers are the same either way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+#[non_exhaustive]
+pub enum SolverMode {
+    /// Look up what one remembered search covers, and search for the rest
+    #[default]
+    Auto,
+    /// Run a fresh search for every case, with no shortcut
+    Search,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            workers: None,
+            solver: SolverMode::default(),
+            cert: None,
+            key: None,
+            cacert: None,
+            max_search_area: MAX_SEARCH_AREA,
+            max_message_size: MAX_MESSAGE_SIZE,
+            max_batch_cases: MAX_BATCH_CASES,
+            max_connections: MAX_CONNECTIONS,
+            max_streams: MAX_STREAMS,
+            work_budget: WORK_BUDGET,
+            handshake_timeout: HANDSHAKE_TIMEOUT,
+            idle_timeout: IDLE_TIMEOUT,
+            drain_delay: DRAIN_DELAY,
+            grace_period: GRACE_PERIOD,
+        }
+    }
+}
+
+impl Settings {
+    pub(crate) fn worker_count(&self) -> NonZeroUsize {
+        self.workers.or_else(|| thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN)
+    }
+
+    pub(crate) fn max_message_bytes(&self) -> usize {
+        self.max_message_size.as_u64().try_into().unwrap_or(usize::MAX)
+    }
+}
+
+fn spell(duration: Duration) -> String {
+    humantime::format_duration(duration).to_string()
+}
+
+fn up_to(most: usize) -> RangedU64ValueParser<usize> {
+    (1..=most as u64).into()
+}
+
+fn workers(text: &str) -> Result<NonZeroUsize, &'static str> {
+    let count: Option<NonZeroUsize> = text.parse().ok();
+    count.filter(|count| count.get() <= 4096).ok_or("expected a number from 1 to 4096")
+}
+
+fn timeout(text: &str) -> Result<Duration, String> {
+    match humantime::parse_duration(text) {
+        Ok(Duration::ZERO) => Err("must be more than zero".into()),
+        parsed => parsed.map_err(|error| error.to_string()),
+    }
+}

@@ -1,0 +1,37 @@
+//! Stopping a search from outside.
+
+use std::{
+    sync::atomic::{AtomicBool, Ordering},
+    time::Instant,
+};
+
+/// The search was stopped before it had an answer.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Cancelled;
+
+/// Tells searches to stop, on request or at a deadline.
+#[derive(Debug, Default)]
+pub struct Cancel {
+    requested: AtomicBool,
+    deadline: Option<Instant>,
+}
+
+impl Cancel {
+    pub fn at(deadline: Option<Instant>) -> Self {
+        Self { requested: AtomicBool::new(false), deadline }
+    }
+
+    pub fn request(&self) {
+        self.requested.store(true, Ordering::Relaxed);
+    }
+
+    pub fn check(&self) -> Result<(), Cancelled> {
+        let expired = self.deadline.is_some_and(|deadline| deadline <= Instant::now());
+        if expired || self.requested.load(Ordering::Relaxed) { Err(Cancelled) } else { Ok(()) }
+    }
+
+    /// [`Self::check`] on every 16th step, since reading the clock can cost more than a step.
+    pub(super) fn check_at_step(&self, step: u32) -> Result<(), Cancelled> {
+        if step % 16 == 15 { self.check() } else { Ok(()) }
+    }
+}

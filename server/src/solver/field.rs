@@ -1,0 +1,68 @@
+//! The knight's distances on the open plane: one search, remembered.
+
+use super::{Cancel, Case, Leaper, Size, Square, map, search::Search, terrain::Terrain};
+
+/// Gaps under this are looked up, which covers the judge's boards.
+const SPAN: u32 = 300;
+
+/// Room around the searched area, so that the edge cuts off no shortest route.
+const MARGIN: i32 = 4;
+
+#[derive(Debug)]
+pub struct Field {
+    /// The moves for a gap of (dx, dy), at `dy * SPAN + dx`.
+    moves: Vec<u8>,
+}
+
+impl Field {
+    pub fn new() -> Self {
+        const SIDE: i32 = SPAN.cast_signed() + 2 * MARGIN;
+        const SIZE: Size = Size::new(SIDE, SIDE).unwrap();
+        let origin = Square { x: MARGIN, y: MARGIN };
+        let (span, margin) = (SPAN as usize, MARGIN as usize);
+
+        let mut moves = vec![0; span * span];
+        let record = |x: usize, y: usize, depth: u32| {
+            let (dx, dy) = (x.wrapping_sub(margin), y.wrapping_sub(margin));
+            if dx < span && dy < span {
+                // The farthest square is 200 moves away.
+                moves[dy * span + dx] = u8::try_from(depth).unwrap_or(u8::MAX);
+            }
+        };
+        let (mut terrain, never) = (Terrain::default(), Cancel::default());
+        let terrain = terrain.open_up(SIZE);
+        map::trace(&mut Search::default(), terrain, Leaper::KNIGHT, origin, &never, record)
+            .expect("nothing else holds this search's cancel signal");
+        Self { moves }
+    }
+
+    /// Whether [`Self::on_board`] is exact for open boards of this size.
+    pub fn covers(size: Size) -> bool {
+        size.width().min(size.height()) >= 5
+    }
+
+    /// The fewest moves on an open board that the field covers.
+    #[inline]
+    pub fn on_board(&self, Case { size, start, target }: Case) -> u32 {
+        // Both two-move routes from a corner to its diagonal neighbour leave the board.
+        if start.gap(target) == (1, 1) && (size.is_corner(start) || size.is_corner(target)) {
+            4
+        } else {
+            self.on_plane(start, target)
+        }
+    }
+
+    /// The fewest moves with no edge and nothing blocked: a lower bound for any board.
+    #[inline]
+    pub fn on_plane(&self, from: Square, to: Square) -> u32 {
+        let (dx, dy) = from.gap(to);
+        if dx.max(dy) < SPAN { self.moves[(dy * SPAN + dx) as usize].into() } else { far(dx, dy) }
+    }
+}
+
+/// A move gains at most 2 along one axis and 3 along both, and always changes colour. Far from
+/// the origin nothing else stands in the way.
+fn far(dx: u32, dy: u32) -> u32 {
+    let least = dx.max(dy).div_ceil(2).max((dx + dy).div_ceil(3));
+    least + (least + dx + dy) % 2
+}

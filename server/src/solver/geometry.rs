@@ -1,0 +1,97 @@
+//! Squares, board sizes and pieces.
+
+use knight_proto::MAX_SIDE;
+
+/// A column and a row, counted from the top left. It need not be on any board.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Square {
+    pub x: i32,
+    pub y: i32,
+}
+
+impl Square {
+    /// The column and row of a square that is on a board, as indices.
+    pub fn indices(self) -> (usize, usize) {
+        (self.x.cast_unsigned() as usize, self.y.cast_unsigned() as usize)
+    }
+
+    /// How far apart two squares are, along each axis.
+    pub fn gap(self, other: Self) -> (u32, u32) {
+        (self.x.abs_diff(other.x), self.y.abs_diff(other.y))
+    }
+}
+
+/// A board's width and height, each from 1 to [`MAX_SIDE`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Size {
+    width: u32,
+    height: u32,
+}
+
+impl Size {
+    pub const fn new(width: i32, height: i32) -> Option<Self> {
+        if 1 <= width && width <= MAX_SIDE && 1 <= height && height <= MAX_SIDE {
+            Some(Self { width: width.cast_unsigned(), height: height.cast_unsigned() })
+        } else {
+            None
+        }
+    }
+
+    pub fn width(self) -> usize {
+        self.width as usize
+    }
+
+    pub fn height(self) -> usize {
+        self.height as usize
+    }
+
+    pub fn area(self) -> u64 {
+        u64::from(self.width) * u64::from(self.height)
+    }
+
+    pub fn contains(self, square: Square) -> bool {
+        // A negative coordinate wraps to more than any side.
+        square.x.cast_unsigned() < self.width && square.y.cast_unsigned() < self.height
+    }
+
+    pub fn is_corner(self, square: Square) -> bool {
+        let at_end = |at: i32, side: u32| at == 0 || at.cast_unsigned() == side - 1;
+        at_end(square.x, self.width) && at_end(square.y, self.height)
+    }
+}
+
+/// A piece that moves `short` squares along either axis and `long` along the other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Leaper {
+    short: i32,
+    long: i32,
+}
+
+impl Leaper {
+    pub const KNIGHT: Self = Self { short: 1, long: 2 };
+
+    /// `None` for (0, 0), which does not move.
+    pub fn new(a: u32, b: u32) -> Option<Self> {
+        // Legs this long leave every board alike, and adding one to a square cannot overflow.
+        let [a, b] = [a, b].map(|leg| leg.min(MAX_SIDE.cast_unsigned()).cast_signed());
+        ((a, b) != (0, 0)).then_some(Self { short: a.min(b), long: a.max(b) })
+    }
+
+    /// The moves as (dx, dy). Those of (0, b) and (a, a) each appear twice.
+    pub const fn moves(self) -> [(i32, i32); 8] {
+        let Self { short: s, long: l } = self;
+        [(l, s), (s, l), (-s, l), (-l, s), (-l, -s), (-s, -l), (s, -l), (l, -s)]
+    }
+
+    /// False if a gap is surely too long for this many moves.
+    pub fn may_cover(self, (dx, dy): (usize, usize), moves: u32) -> bool {
+        let [short, long] = [self.short, self.long].map(|leg| u64::from(leg.cast_unsigned()));
+        let (dx, dy, moves) = (dx as u64, dy as u64, u64::from(moves));
+        dx.max(dy) <= long * moves && dx + dy <= (long + short) * moves
+    }
+
+    /// The squares one move from a square on a board. They may be off it.
+    pub fn targets(self, from: Square) -> [Square; 8] {
+        self.moves().map(|(dx, dy)| Square { x: from.x + dx, y: from.y + dy })
+    }
+}
