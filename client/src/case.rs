@@ -1,0 +1,105 @@
+//! A case as the user wrote it, and the ways of writing a square.
+
+pub use knight_proto::v1::Square;
+
+/// Squares count from 0 at the top left, however they were written. They may be off the board.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Case {
+    /// The board's side in judge input. Other cases share the board of their puzzle.
+    pub side: i32,
+    pub start: Square,
+    pub target: Square,
+    pub notation: Notation,
+    /// The input lines of the side, the start and the target.
+    pub lines: [u64; 3],
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Notation {
+    #[default]
+    FromZero,
+    FromOne,
+    /// `a1` is the bottom left. The files after `z` are `aa`, `ab` and so on.
+    Chess,
+}
+
+impl Case {
+    /// A case of judge input that came from no file.
+    pub fn new(side: i32, start: (i32, i32), target: (i32, i32)) -> Self {
+        let [start, target] = [start, target].map(|(x, y)| Square { x, y });
+        Self { side, start, target, ..Self::default() }
+    }
+}
+
+impl Notation {
+    /// The number of the first column and row.
+    pub fn origin(self) -> i32 {
+        (self == Self::FromOne).into()
+    }
+
+    /// The square that two numbers stand for.
+    #[inline]
+    pub fn square(self, x: i32, y: i32) -> Square {
+        Square { x: x.saturating_sub(self.origin()), y: y.saturating_sub(self.origin()) }
+    }
+
+    pub fn name(self, square: Square, height: i32) -> String {
+        let separator = if self == Self::Chess { "" } else { "," };
+        format!("{}{separator}{}", self.column(square.x), self.row(square.y, height))
+    }
+
+    pub fn column(self, x: i32) -> String {
+        if self != Self::Chess {
+            return (i64::from(x) + i64::from(self.origin())).to_string();
+        }
+        let (mut letters, mut rest) = (String::new(), x);
+        while rest >= 0 {
+            letters.insert(0, char::from(b'a' + (rest % 26).to_le_bytes()[0]));
+            rest = rest / 26 - 1;
+        }
+        letters
+    }
+
+    pub fn row(self, y: i32, height: i32) -> i64 {
+        match self {
+            Self::Chess => i64::from(height) - i64::from(y),
+            _ => i64::from(y) + i64::from(self.origin()),
+        }
+    }
+}
+
+/// Reads a square such as `e2`, in either letter case.
+pub fn chess_square(word: &str, height: i32) -> Option<Square> {
+    let rank = word.trim_start_matches(|letter: char| letter.is_ascii_alphabetic());
+    let file = &word[..word.len() - rank.len()];
+    if file.is_empty() || !rank.bytes().all(|digit| digit.is_ascii_digit()) {
+        return None;
+    }
+    let x = file.bytes().try_fold(0_i32, |x, letter| {
+        x.checked_mul(26)?.checked_add(i32::from(letter.to_ascii_lowercase() - b'a') + 1)
+    })?;
+    Some(Square { x: x - 1, y: height.checked_sub(rank.parse().ok()?)? })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn chess_names_read_back() {
+        for (name, x, y) in
+            [("a1", 0, 7), ("h8", 7, 0), ("z9", 25, -1), ("aa2", 26, 6), ("aaa0", 702, 8)]
+        {
+            assert_eq!(chess_square(name, 8), Some(Square { x, y }));
+            assert_eq!(chess_square(&name.to_uppercase(), 8), Some(Square { x, y }));
+            assert_eq!(Notation::Chess.name(Square { x, y }, 8), name);
+        }
+    }
+
+    #[test]
+    fn other_words_are_not_squares() {
+        for word in ["", "e", "2", "e-2", "e+2", "2e", "e2e", "é2", "zzzzzzzzz1", "a99999999999"] {
+            assert_eq!(chess_square(word, 8), None, "{word}");
+        }
+    }
+}

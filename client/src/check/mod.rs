@@ -1,0 +1,113 @@
+//! `check`: judges a solution, and hands back the smallest input that it fails on.
+
+mod family;
+mod judge;
+mod program;
+mod report;
+mod shrink;
+mod suite;
+
+use std::{
+    ffi::OsString,
+    fs,
+    io::{self, Write},
+    path::PathBuf,
+    time::Duration,
+};
+
+use bytesize::ByteSize;
+
+use self::{
+    judge::{Judge, Trial, Verdict},
+    program::Program,
+};
+use crate::{
+    case::Case,
+    cli::{ConnectionArgs, positive_duration},
+    error::{Error, Result},
+    session::Service,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Use this judge input instead of the built-in ones
+    #[arg(long, env = "KNIGHT_INPUT", value_name = "FILE")]
+    input: Option<PathBuf>,
+
+    /// Write the failing input to this file
+    #[arg(long, env = "KNIGHT_SAVE", value_name = "FILE")]
+    save: Option<PathBuf>,
+
+    /// Time for one input, not counting start-up
+    #[arg(long, env = "KNIGHT_TIME_LIMIT", value_name = "TIME", default_value = "1s", value_parser = positive_duration)]
+    time_limit: Duration,
+
+    /// Resident memory, children included
+    #[arg(long, env = "KNIGHT_MEMORY_LIMIT", value_name = "SIZE", default_value = "256MiB", value_parser = memory)]
+    memory_limit: ByteSize,
+
+    /// The solution and its arguments. It runs with your rights: this is not a sandbox
+    #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]
+    command: Vec<OsString>,
+}
+
+pub fn run(args: &Args, connection: &ConnectionArgs) -> Result<()> {
+    let service = Service::new(connection)?;
+    let inputs = match &args.input {
+        Some(path) => vec![("your input", suite::load(path)?)],
+        None => suite::built_in(),
+    };
+    let program = Program::new(&args.command, args.memory_limit, service.deadline())?;
+    let mut judge = Judge::new(&service, program, args.time_limit);
+
+    let mut passed = Vec::new();
+    for (name, cases) in inputs {
+        let trial = judge.try_fairly(cases)?;
+        if trial.verdict == Verdict::Accepted {
+            passed.push(trial);
+            continue;
+        }
+        let hint = if passed.is_empty() { diagnose(&mut judge, &trial)? } else { None };
+        let original_cases = trial.cases.len();
+        let trial = if hint.is_none() { shrink::shrink(&mut judge, trial)? } else { trial };
+        // The exit code is the verdict, even if nobody reads the report.
+        _ = io::stdout()
+            .write_all(report::failure(&service, name, original_cases, &trial, hint)?.as_bytes());
+        if let Some(path) = &args.save {
+            let unwritable = |error: io::Error| {
+                Error::Input(format!("cannot write {}: {error}", path.display()))
+            };
+            fs::write(path, judge::as_text(&trial.cases)).map_err(unwritable)?;
+        }
+        return Err(Error::Reported);
+    }
+    Ok(io::stdout().write_all(report::success(&passed, judge.start_up()).as_bytes())?)
+}
+
+/// A cause of failing the first input that has nothing to do with its cases.
+fn diagnose(judge: &mut Judge<'_>, failed: &Trial) -> Result<Option<&'static str>> {
+    const IGNORES_INPUT: &str = "The output ignores the input: it is the same for another one. \
+        If the program reads a file such as input.txt, make it read standard input.";
+    const NEVER_ENDS: &str = "The program does not finish even when it is given no cases.";
+
+    let lacks_a_file = ["No such file", "ENOENT", "NoSuchFile"]
+        .iter()
+        .any(|sign| failed.run.stderr.contains(sign));
+    match failed.verdict {
+        Verdict::TimeLimit => return Ok(judge.start_up().is_none().then_some(NEVER_ENDS)),
+        Verdict::WrongAnswer => {}
+        Verdict::RuntimeError if lacks_a_file => {}
+        _ => return Ok(None),
+    }
+    let other = judge.try_once(vec![Case::new(9, (0, 0), (8, 8)); failed.cases.len() % 2 + 1])?;
+    Ok((other.run.stdout == failed.run.stdout && other.run.ending == failed.run.ending)
+        .then_some(IGNORES_INPUT))
+}
+
+fn memory(text: &str) -> Result<ByteSize, &'static str> {
+    // A bare 256 would be bytes, which nobody means.
+    text.parse()
+        .ok()
+        .filter(|&size| size >= ByteSize::mb(1))
+        .ok_or("expected a size of 1MB or more, such as 256MiB")
+}

@@ -1,0 +1,144 @@
+//! Makes a failing input smaller while it earns the same verdict: fewer cases, then smaller boards.
+
+use std::time::{Duration, Instant};
+
+use super::judge::{Judge, Trial};
+use crate::{
+    case::{Case, Square},
+    error::Result,
+    generate::{self, JUDGE_SIDES},
+};
+
+/// Shrinking stops after this long, plus the start-up of `RUNS` runs.
+const BUDGET: Duration = Duration::from_secs(15);
+const RUNS: u32 = 20;
+
+const SMALLEST: i32 = *JUDGE_SIDES.start();
+
+pub fn shrink(judge: &mut Judge<'_>, failing: Trial) -> Result<Trial> {
+    let deadline = Instant::now() + BUDGET + judge.start_up().unwrap_or_default() * RUNS;
+    let mut shrinker = Shrinker { judge, best: failing, deadline };
+    shrinker.drop_cases()?;
+    shrinker.try_small_boards()?;
+    for index in 0..shrinker.best.cases.len() {
+        shrinker.shrink_board(index)?;
+    }
+    shrinker.drop_cases()?;
+    Ok(shrinker.best)
+}
+
+struct Shrinker<'a, 'b> {
+    judge: &'a mut Judge<'b>,
+    best: Trial,
+    deadline: Instant,
+}
+
+impl Shrinker<'_, '_> {
+    /// Adopts the input if it fails in the same way.
+    fn attempt(&mut self, cases: &[&[Case]]) -> Result<bool> {
+        if self.is_out_of_time() || cases.iter().all(|part| part.is_empty()) {
+            return Ok(false);
+        }
+        let trial = self.judge.try_once(cases.concat())?;
+        let fails_alike = trial.verdict == self.best.verdict;
+        if fails_alike {
+            self.best = trial;
+        }
+        Ok(fails_alike)
+    }
+
+    fn drop_cases(&mut self) -> Result<()> {
+        // Most often the first wrong case fails alone, or after the one before it.
+        let cases = self.best.cases.clone();
+        let end = self.best.first_wrong.map_or(cases.len(), |index| cases.len().min(index + 1));
+        for length in [1, 2, end] {
+            if length <= end
+                && length < cases.len()
+                && self.attempt(&[&cases[end - length..end]])?
+            {
+                break;
+            }
+        }
+        // Then try without each half, each quarter, and so on down to each case.
+        let mut span = self.best.cases.len();
+        while span > 1 {
+            span = span.div_ceil(2);
+            let mut first = 0;
+            while first < self.best.cases.len() && !self.is_out_of_time() {
+                let cases = self.best.cases.clone();
+                if !self.attempt(&[&cases[..first], &cases[cases.len().min(first + span)..]])? {
+                    first += span;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A mistake that showed on a large board may show on a small one only with other squares.
+    fn try_small_boards(&mut self) -> Result<()> {
+        let largest = self.best.cases.iter().map(|case| case.side).max().unwrap_or(0);
+        for side in SMALLEST..largest.min(SMALLEST + 3) {
+            let before = self.best.clone();
+            if self.attempt(&[&generate::edge(side..=side)])? {
+                self.drop_cases()?;
+                if self.best.cases.len() > before.cases.len() {
+                    self.best = before;
+                }
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Bisects for the smallest side, after the two likeliest: the least, and no less than now.
+    fn shrink_board(&mut self, index: usize) -> Result<()> {
+        let (mut passes, mut fails) = (SMALLEST - 1, self.best.cases[index].side);
+        let mut guesses = [SMALLEST, fails - 1].into_iter();
+        while passes + 1 < fails && !self.is_out_of_time() {
+            let side = guesses.next().unwrap_or(passes.midpoint(fails));
+            if self.attempt_side(index, side)? {
+                fails = side;
+            } else {
+                passes = side;
+            }
+        }
+        Ok(())
+    }
+
+    fn attempt_side(&mut self, index: usize, side: i32) -> Result<bool> {
+        let cases = self.best.cases.clone();
+        for case in refits(cases[index], side) {
+            if self.attempt(&[&cases[..index], &[case], &cases[index + 1..]])? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn is_out_of_time(&self) -> bool {
+        Instant::now() >= self.deadline
+    }
+}
+
+/// The case on a smaller board: in proportion, in place, or moved against the near or far edges.
+fn refits(case: Case, side: i32) -> Vec<Case> {
+    let Case { start, target, .. } = case;
+    let scale = |at: i32| {
+        i32::try_from(i64::from(at) * i64::from(side - 1) / i64::from(case.side - 1)).unwrap_or(0)
+    };
+    let (near, far) =
+        (Square { x: start.x.min(target.x), y: start.y.min(target.y) }, case.side - side);
+    let moves: [&dyn Fn(Square) -> (i32, i32); 4] = [
+        &|Square { x, y }| (scale(x), scale(y)),
+        &|Square { x, y }| (x.min(side - 1), y.min(side - 1)),
+        &|Square { x, y }| (x - near.x, y - near.y),
+        &|Square { x, y }| (x - far, y - far),
+    ];
+    let mut refits = Vec::new();
+    for refit in moves.map(|to| Case::new(side, to(start), to(target))) {
+        if generate::is_on_board(&refit) && !refits.contains(&refit) {
+            refits.push(refit);
+        }
+    }
+    refits
+}

@@ -1,0 +1,63 @@
+//! The inputs that a solution is tried on.
+
+use std::path::Path;
+
+use crate::{
+    case::{Case, Notation},
+    error::{Result, tell},
+    generate::{self, JUDGE_SIDES},
+    input::{self, Format, Source},
+};
+
+// Inputs are short, so that an ordinary solution in a slow language fits in the judge's limits.
+const MAX_CASES: usize = 50;
+const MAX_SQUARES: i32 = 2 * 300 * 300;
+
+/// Each input with its name: the sample first, then from small boards to large.
+pub fn built_in() -> Vec<(&'static str, Vec<Case>)> {
+    let sample = vec![
+        Case::new(8, (0, 0), (7, 0)),
+        Case::new(100, (0, 0), (30, 50)),
+        Case::new(10, (1, 1), (1, 1)),
+    ];
+    let random = generate::random(4..=20, 1)
+        .take(MAX_CASES)
+        .chain(generate::random(JUDGE_SIDES, 2).take(12));
+    let groups = [
+        ("the sample", sample),
+        ("edge cases", generate::edge(JUDGE_SIDES)),
+        ("random cases", random.collect()),
+        ("worst cases", generate::worst(*JUDGE_SIDES.end()).into()),
+    ];
+    groups
+        .into_iter()
+        .flat_map(|(name, cases)| cut_short(cases).into_iter().map(move |input| (name, input)))
+        .collect()
+}
+
+/// The user's own input. The solution gets it as the judge would write it.
+pub fn load(path: &Path) -> Result<Vec<Case>> {
+    let (source, mut cases) = (Source::open(path)?, Vec::new());
+    let label = source.label.clone();
+    input::read(source, Format::Judge, Notation::FromZero, |parsed| {
+        parsed.notes.iter().for_each(|note| tell(format_args!("{label}{note}")));
+        cases.extend(parsed.cases);
+        true
+    })?;
+    Ok(cases)
+}
+
+fn cut_short(cases: Vec<Case>) -> Vec<Vec<Case>> {
+    let (mut inputs, mut squares): (Vec<Vec<Case>>, i32) = (Vec::new(), 0);
+    for case in cases {
+        squares += case.side * case.side;
+        match inputs.last_mut() {
+            Some(input) if input.len() < MAX_CASES && squares <= MAX_SQUARES => input.push(case),
+            _ => {
+                inputs.push(vec![case]);
+                squares = case.side * case.side;
+            }
+        }
+    }
+    inputs
+}

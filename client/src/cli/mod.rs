@@ -1,0 +1,96 @@
+//! The command line. Each command declares its own flags; those that several share are here.
+
+mod connection;
+mod puzzle;
+
+use std::io::{self, Write};
+
+use clap::{
+    ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, parser::ValueSource,
+};
+use clap_complete::Shell;
+
+pub use self::{
+    connection::{Address, ConnectionArgs, positive_duration},
+    puzzle::PuzzleArgs,
+};
+use crate::{
+    error::{Error, Result},
+    generate, map, show, solve,
+};
+
+/// The commands that do not use the service.
+const OFFLINE: [&str; 2] = ["gen", "completions"];
+
+/// How few moves does a knight need? Reads cases and prints an answer a line
+#[derive(Parser)]
+#[command(name = "knight-client", version)]
+#[command(
+    after_help = "Exit codes: 0 all answered, 1 bad input or a failed check, 2 bad usage, 3 the service failed"
+)]
+pub struct Cli {
+    #[command(flatten)]
+    pub solve: solve::Args,
+
+    #[command(flatten)]
+    pub connection: ConnectionArgs,
+
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Draw a shortest route
+    Show(show::Args),
+    /// Print the distance from one square to every square
+    Map(map::Args),
+    /// Write judge input
+    Gen(generate::Args),
+    /// Judge a solution, and find the smallest input that it fails on
+    #[cfg(unix)]
+    Check(crate::check::Args),
+    /// Ask whether a server is serving: exit 0 if so, 3 if not
+    Health,
+    /// Write a completion script for a shell
+    Completions { shell: Shell },
+}
+
+impl Cli {
+    /// Exits after printing help, or on flags that do not parse.
+    pub fn read() -> Result<Self> {
+        let matches = Self::command().get_matches();
+        if let Some(name) = matches.subcommand_name() {
+            if let Some(flag) = first_typed::<solve::Args>(&matches) {
+                return Err(Error::Usage(format!(
+                    "{flag} cannot come before `{name}`; see `knight-client {name} --help`"
+                )));
+            }
+            if let Some(flag) =
+                first_typed::<ConnectionArgs>(&matches).filter(|_| OFFLINE.contains(&name))
+            {
+                return Err(Error::Usage(format!(
+                    "{flag} cannot apply to `{name}`, which uses no service"
+                )));
+            }
+        }
+        Ok(Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()))
+    }
+}
+
+/// The first of a group's flags that is on the command line. A variable may be meant for another
+/// command, so it does not count.
+fn first_typed<Group: Args>(matches: &ArgMatches) -> Option<String> {
+    let group = Group::augment_args(clap::Command::new(""));
+    let typed = group.get_arguments().find(|arg| {
+        matches.value_source(arg.get_id().as_str()) == Some(ValueSource::CommandLine)
+    })?;
+    Some(typed.get_long().map_or_else(|| "a file".into(), |long| format!("--{long}")))
+}
+
+pub fn write_completions(shell: Shell) -> Result<()> {
+    // The generator panics if it cannot write.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "knight-client", &mut script);
+    Ok(io::stdout().write_all(&script)?)
+}

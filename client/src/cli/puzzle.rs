@@ -1,0 +1,84 @@
+//! The flags that choose the board, the piece and the notation.
+
+use std::path::PathBuf;
+
+use clap::builder::BoolishValueParser;
+use knight_proto::{MAX_SIDE, v1::Leaper};
+
+use crate::{
+    board::Board,
+    case::{Notation, Square},
+    error::{Error, Result},
+    input::{self, Source, board::BoardFile},
+};
+
+#[derive(clap::Args)]
+pub struct PuzzleArgs {
+    /// An open board of this size [default: 8]
+    #[arg(long, env = "KNIGHT_SIZE", value_name = "N|WxH", value_parser = size)]
+    pub size: Option<Board>,
+
+    /// A board drawn in a file: . is open, # or * is blocked
+    #[arg(long, env = "KNIGHT_BOARD", value_name = "FILE", conflicts_with = "size")]
+    pub board: Option<PathBuf>,
+
+    /// A piece that moves A squares one way and B the other [default: 1,2, the knight]
+    #[arg(long, env = "KNIGHT_LEAPER", value_name = "A,B", value_parser = leaper)]
+    pub leaper: Option<Leaper>,
+
+    /// Count numeric squares from 1, in input, output and messages
+    #[arg(long, env = "KNIGHT_ONE_BASED", value_parser = BoolishValueParser::new())]
+    one_based: bool,
+}
+
+impl PuzzleArgs {
+    /// How numeric squares are written.
+    pub fn numbers(&self) -> Notation {
+        if self.one_based { Notation::FromOne } else { Notation::FromZero }
+    }
+
+    pub fn load_board(&self) -> Result<BoardFile> {
+        if let Some(path) = &self.board {
+            return input::board::read(Source::open(path)?);
+        }
+        let board = self.size.clone().unwrap_or_else(|| Board::open(8, 8));
+        Ok(BoardFile { board, start: None, target: None })
+    }
+
+    /// The square that was typed for the argument `name`, or else the one marked on the board.
+    pub fn square(
+        &self,
+        name: &str,
+        typed: Option<&str>,
+        marked: Option<Square>,
+        board: &Board,
+    ) -> Result<(Square, Notation)> {
+        match typed {
+            Some(text) => input::square(text, self.numbers(), board.height())
+                .ok_or_else(|| Error::Usage(format!("{name} is \"{text}\", expected a square such as 3,4 or e2"))),
+            None => marked.map(|square| (square, self.numbers())).ok_or_else(|| {
+                Error::Usage(format!("{name} is missing: give a square such as 3,4 or e2, or mark it in a --board file"))
+            }),
+        }
+    }
+}
+
+fn size(text: &str) -> Result<Board, String> {
+    let (width, height) = text.split_once(['x', 'X', '×']).unwrap_or((text, text));
+    match [width, height].map(|side| side.trim().parse()) {
+        [Ok(width @ 1..=MAX_SIDE), Ok(height @ 1..=MAX_SIDE)] => Ok(Board::open(width, height)),
+        _ => Err(format!("expected N or WxH, with sides from 1 to {MAX_SIDE}")),
+    }
+}
+
+fn leaper(text: &str) -> Result<Leaper, &'static str> {
+    let legs = text
+        .trim_matches(['(', ')'])
+        .split_once(',')
+        .map(|(a, b)| (a.trim().parse(), b.trim().parse()));
+    match legs {
+        Some((Ok(0), Ok(0))) => Err("a (0,0) leaper cannot move"),
+        Some((Ok(a), Ok(b))) => Ok(Leaper { a, b }),
+        _ => Err("expected two whole numbers from 0 up, such as 1,2"),
+    }
+}

@@ -1,0 +1,90 @@
+//! From text to words and line ends. Separators and comments go no further.
+
+/// No word of any format is this long. A longer one is handed on in parts, to be refused.
+pub const MAX_WORD_BYTES: usize = 512;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Token<'a> {
+    Word(&'a str),
+    LineEnd,
+}
+
+#[derive(Default)]
+pub struct Lexer {
+    word: String,
+    word_was_taken: bool,
+    is_mid_line: bool,
+    is_in_comment: bool,
+    line_ends: LineEnds,
+}
+
+impl Lexer {
+    /// Advances `text` past the next token. `None` means that it needs more text.
+    pub fn next(&mut self, text: &mut &str) -> Option<Token<'_>> {
+        if std::mem::take(&mut self.word_was_taken) {
+            self.word.clear();
+        }
+        loop {
+            let mut rest = text.chars();
+            let character = rest.next()?;
+            let is_in_word = !self.is_in_comment && character != '#' && !is_separator(character);
+            if !self.word.is_empty() && (!is_in_word || self.word.len() >= MAX_WORD_BYTES) {
+                self.word_was_taken = true;
+                return Some(Token::Word(&self.word));
+            }
+            *text = rest.as_str();
+            if self.line_ends.at(character) {
+                (self.is_mid_line, self.is_in_comment) = (false, false);
+                return Some(Token::LineEnd);
+            }
+            self.is_mid_line |= character != '\n';
+            self.is_in_comment |= character == '#';
+            if is_in_word {
+                self.word.push(in_ascii(character));
+            }
+        }
+    }
+
+    /// Whether `text` begins a line, once it has been advanced past the LF of a CRLF.
+    pub fn is_at_line_start(&mut self, text: &mut &str) -> bool {
+        if let (true, Some(rest)) = (self.line_ends.after_cr, text.strip_prefix('\n')) {
+            (*text, self.line_ends.after_cr) = (rest, false);
+        }
+        !self.is_mid_line && !self.line_ends.after_cr
+    }
+}
+
+/// Finds LF, CRLF and CR. A CR ends its line at once, so no answer waits for what follows it.
+#[derive(Default)]
+pub struct LineEnds {
+    after_cr: bool,
+}
+
+impl LineEnds {
+    /// Whether the next character of the text ends a line.
+    pub fn at(&mut self, character: char) -> bool {
+        let after_cr = std::mem::replace(&mut self.after_cr, character == '\r');
+        matches!(character, '\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
+            || (character == '\n' && !after_cr)
+    }
+}
+
+pub fn is_separator(character: char) -> bool {
+    let character = in_ascii(character);
+    // Spreadsheets put quotes round a cell that has a comma in it.
+    let is_punctuation = matches!(character, ',' | ';' | '(' | ')' | '[' | ']' | '{' | '}' | '"');
+    // Ctrl-Z, zero-width spaces and direction marks, and the byte order mark.
+    let is_invisible = matches!(character, '\u{1a}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202c}' | '\u{2060}' | '\u{feff}');
+    character.is_whitespace() || is_punctuation || is_invisible
+}
+
+/// East Asian keyboards type full-width digits and commas, and word processors a true minus.
+fn in_ascii(character: char) -> char {
+    match character {
+        '\u{ff01}'..='\u{ff5e}' => {
+            char::from_u32(u32::from(character) - 0xfee0).unwrap_or(character)
+        }
+        '\u{2212}' => '-',
+        _ => character,
+    }
+}

@@ -1,0 +1,68 @@
+//! A heading above the first number, such as `Sample Input 1`, which is skipped with a note.
+
+use super::{
+    Format,
+    lexer::MAX_WORD_BYTES,
+    pairs,
+    problem::{Malformed, number, quoted},
+};
+
+const MAX_LINES: usize = 5;
+
+pub struct Title {
+    format: Format,
+    lines_left: usize,
+    /// The words of the line that is being skipped.
+    line: String,
+}
+
+impl Title {
+    pub fn new(format: Format) -> Self {
+        Self { format, lines_left: MAX_LINES, line: String::new() }
+    }
+
+    /// Whether the word is part of a title.
+    pub fn takes(&mut self, word: &str, line: u64) -> Result<bool, Malformed> {
+        if self.line.is_empty() {
+            let is_data = word.starts_with(|first: char| {
+                first.is_ascii_digit() || matches!(first, '+' | '-' | '\0')
+            });
+            if self.lines_left == 0 || is_data || pairs::looks_like_chess(word) {
+                self.lines_left = 0;
+                return Ok(false);
+            }
+        } else {
+            self.line.push(' ');
+        }
+        self.line.push_str(word);
+        if self.line.len() >= MAX_WORD_BYTES {
+            let problem = format!(
+                "found {}, which is too long for a title, expected a number",
+                quoted(&self.line)
+            );
+            return Err(Malformed { line, case: None, problem });
+        }
+        Ok(true)
+    }
+
+    /// The note for the line, if it was a title.
+    pub fn line_end(&mut self, line: u64) -> Result<Option<String>, Malformed> {
+        if self.line.is_empty() {
+            return Ok(None);
+        }
+        let title = std::mem::take(&mut self.line);
+        // With no count to check against, skipping a mistyped first case would shift every answer.
+        let numbers = title.split(' ').filter(|word| number::<i32>(word, "").is_ok()).count();
+        if matches!(self.format, Format::Pairs { .. })
+            && (numbers >= 3 || title.split(' ').any(pairs::looks_like_chess))
+        {
+            return Err(Malformed {
+                line,
+                case: Some(1),
+                problem: pairs::unexpected(&quoted(&title)),
+            });
+        }
+        self.lines_left -= 1;
+        Ok(Some(format!("line {line}: skipped the title {}", quoted(&title))))
+    }
+}

@@ -1,0 +1,7 @@
+//! `knight-client`.
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    knight_client::run()
+}
