@@ -1,1 +1,36 @@
-//! x
+//! What the end-to-end tests and the benchmarks share.
+
+pub mod api;
+mod binaries;
+mod client;
+pub mod oracle;
+mod server;
+mod terminal;
+
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
+
+pub use self::{
+    binaries::{binary, command, repository},
+    client::{Client, Finished, client, generated},
+    server::Server,
+    terminal::Terminal,
+};
+
+pub const SAMPLE: &str = include_str!("../../docs/examples/sample.txt");
+pub const SAMPLE_ANSWERS: &str = "5\n28\n0\n";
+
+/// How long to wait for something that must happen. It only turns a hang into a failure.
+pub const PATIENCE: Duration = Duration::from_mins(1);
+
+/// Waits for a condition in another process, which cannot signal it.
+#[track_caller]
+pub fn wait_until(what: &str, mut has_happened: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !has_happened() {
+        assert!(began.elapsed() < PATIENCE, "gave up waiting until {what}");
+        thread::sleep(Duration::from_millis(2));
+    }
+}

@@ -67,7 +67,7 @@ pub fn run(args: &Args, connection: &ConnectionArgs) -> Result<()> {
             passed.push(trial);
             continue;
         }
-        let hint = if passed.is_empty() { diagnose(&mut judge, &trial)? } else { None };
+        let hint = diagnose(&mut judge, &trial)?;
         let original_cases = trial.cases.len();
         let trial = if hint.is_none() { shrink::shrink(&mut judge, trial)? } else { trial };
         // The exit code is the verdict, even if nobody reads the report.
@@ -84,7 +84,7 @@ pub fn run(args: &Args, connection: &ConnectionArgs) -> Result<()> {
     Ok(io::stdout().write_all(report::success(&passed, judge.start_up()).as_bytes())?)
 }
 
-/// A cause of failing the first input that has nothing to do with its cases.
+/// A cause of failure that has nothing to do with the cases, so that shrinking them is no use.
 fn diagnose(judge: &mut Judge<'_>, failed: &Trial) -> Result<Option<&'static str>> {
     const IGNORES_INPUT: &str = "The output ignores the input: it is the same for another one. \
         If the program reads a file such as input.txt, make it read standard input.";

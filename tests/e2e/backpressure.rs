@@ -1,0 +1,152 @@
+//! A caller that stops reading is slowed, not dropped, and holds up nobody else.
+
+use std::{future, sync::Arc};
+
+use bytes::{Buf, BufMut, Bytes, BytesMut};
+use h2::{RecvStream, SendStream, client::SendRequest};
+use knight_proto::v1::{SolveRequest, SolveResponse};
+use knight_tests::{Client, Server, api::*, client, generated};
+use prost::Message;
+use tokio::{net::TcpStream, sync::Notify};
+
+const CASES: u64 = 200_000;
+
+/// Bare HTTP/2, since tonic would put many messages in one frame.
+async fn connect(server: &Server) -> SendRequest<Bytes> {
+    let socket = TcpStream::connect(&server.address).await.unwrap();
+    socket.set_nodelay(true).unwrap();
+    let (connection, driver) = h2::client::Builder::new()
+        .initial_connection_window_size(1 << 30)
+        .handshake(socket)
+        .await
+        .unwrap();
+    tokio::spawn(driver);
+    connection
+}
+
+fn start(connection: &mut SendRequest<Bytes>) -> (h2::client::ResponseFuture, SendStream<Bytes>) {
+    let request = http::Request::post("http://test/knight.v1.KnightService/Solve")
+        .header("content-type", "application/grpc");
+    connection.send_request(request.body(()).unwrap(), false).unwrap()
+}
+
+fn frame(id: u64) -> Bytes {
+    let (message, mut frame) =
+        (SolveRequest { id, ..single(EASY) }.encode_to_vec(), BytesMut::new());
+    frame.put_u8(0);
+    frame.put_u32(message.len() as u32);
+    frame.put_slice(&message);
+    frame.freeze()
+}
+
+/// Sends a frame a case as flow control allows, and says when it has to wait.
+async fn send_cases(mut stream: SendStream<Bytes>, cases: u64, must_wait: Arc<Notify>) {
+    for frame in (1..=cases).map(frame) {
+        stream.reserve_capacity(frame.len());
+        while stream.capacity() < frame.len() {
+            must_wait.notify_one();
+            future::poll_fn(|cx| stream.poll_capacity(cx)).await.unwrap().unwrap();
+        }
+        stream.send_data(frame, false).unwrap();
+    }
+    stream.send_data(Bytes::new(), true).unwrap();
+}
+
+async fn assert_answers(mut body: RecvStream, cases: u64) {
+    let (mut unread, mut answered) = (BytesMut::new(), 0);
+    while let Some(data) = body.data().await {
+        let data = data.unwrap();
+        body.flow_control().release_capacity(data.len()).unwrap();
+        unread.put(data);
+        while let Some(&length) =
+            unread.get(4).filter(|&&length| unread.len() >= 5 + usize::from(length))
+        {
+            unread.advance(5);
+            let response = SolveResponse::decode(unread.split_to(length.into())).unwrap();
+            answered += 1;
+            assert_eq!((response.id, answer(response).moves), (answered, Some(5)));
+        }
+    }
+    assert_eq!(answered, cases);
+    assert_eq!(body.trailers().await.unwrap().unwrap()["grpc-status"], "0");
+}
+
+/// Waits until the server has stopped taking cases, and returns how many it took.
+async fn wait_for_stall(server: &Server) -> u64 {
+    let (mut stub, mut taken, mut unchanged) = (server.connect().await, 0, 0);
+    // Counting round trips, unlike a clock, keeps pace with a slow machine.
+    while unchanged < 50 {
+        solve(&mut stub, Vec::new()).await;
+        let now = server.metric("knight_cases_total");
+        (taken, unchanged) = (now, if now == taken && now > 0 { unchanged + 1 } else { 0 });
+    }
+    taken
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_caller_of_one_frame_a_case_may_pause_its_reading() {
+    let server = Server::start(&[]);
+    let (mut connection, must_wait) = (connect(&server).await, Arc::new(Notify::new()));
+    let mut paused = Vec::new();
+    for cases in [CASES, CASES / 4, CASES / 4] {
+        let (response, stream) = start(&mut connection);
+        paused.push((
+            tokio::spawn(send_cases(stream, cases, Arc::clone(&must_wait))),
+            response.await.unwrap(),
+            cases,
+        ));
+    }
+    must_wait.notified().await;
+    assert!(wait_for_stall(&server).await < CASES);
+    assert!(!paused[0].0.is_finished());
+
+    let (response, stream) = start(&mut connection);
+    tokio::spawn(send_cases(stream, 20_000, must_wait));
+    assert_answers(response.await.unwrap().into_body(), 20_000).await;
+    solve(&mut server.connect().await, vec![single(EASY); 20_000]).await;
+
+    for (_, response, cases) in paused {
+        assert_answers(response.into_body(), cases).await;
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_tonic_caller_with_the_advised_windows_may_pause_too() {
+    let server = Server::start(&[]);
+    let mut call = OpenCall::start(&mut server.connect().await).await.unwrap();
+    // Waiting for each case to be taken gives its answer a small frame of its own.
+    let mut pacer = OpenCall::start(&mut server.connect().await).await.unwrap();
+    for _ in 0..15_000 {
+        call.requests.send(single(EASY)).unwrap();
+        pacer.requests.send(single(EASY)).unwrap();
+        pacer.next().await.unwrap();
+    }
+    for _ in 0..15_000 {
+        assert_eq!(answer(call.next().await.unwrap()).moves, Some(5));
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn our_client_may_be_paused_by_its_reader() {
+    for (cases, args) in [(500_000, &[][..]), (20_000, &["--route"])] {
+        let (server, input) = (Server::start(&[]), generated(cases, &["--max-size", "40"]));
+        let paused = Client::start(&[&["--addr", &server.address], args].concat()).feed(&input);
+        assert!(wait_for_stall(&server).await < cases as u64);
+
+        assert!(paused.finish().ok() == client(args, &input).ok());
+        assert_eq!(server.metric("knight_cases_total"), cases as u64, "nothing was sent twice");
+    }
+}
+
+#[tokio::test]
+async fn a_caller_may_cancel_many_calls_at_once() {
+    let server = Server::start(&[]);
+    let mut connection = connect(&server).await;
+    let (response, stream) = start(&mut connection);
+    let body = response.await.unwrap().into_body();
+    for _ in 0..500 {
+        start(&mut connection).1.send_reset(h2::Reason::CANCEL);
+    }
+    send_cases(stream, 10, Arc::default()).await;
+    assert_answers(body, 10).await;
+}

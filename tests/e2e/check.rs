@@ -1,0 +1,244 @@
+//! `check`, on solutions with known mistakes and on programs that misbehave.
+
+use std::fs;
+
+use knight_tests::{Client, Finished, binary, client, oracle, wait_until};
+use nix::{
+    sys::signal::{Signal, kill},
+    unistd::Pid,
+};
+use tempfile::TempDir;
+
+/// So that a busy machine cannot turn another verdict into TLE.
+const NO_HURRY: [&str; 2] = ["--time-limit", "1m"];
+
+fn solution() -> &'static str {
+    binary("solution").to_str().unwrap()
+}
+
+/// The verdict on the solution with a mistake, and the sides of the input that shows it.
+fn judged(mistake: &str, flags: &[&str]) -> (String, Vec<i32>) {
+    let folder = TempDir::new().unwrap();
+    let saved = folder.path().join("saved.txt");
+    let report = client(
+        &[&["check", "--save", saved.to_str().unwrap()], flags, &["--", solution(), mistake]]
+            .concat(),
+        "",
+    )
+    .fails(1, "");
+    let input = fs::read_to_string(saved).unwrap();
+    let verdict = report.split(':').next().unwrap().to_owned();
+
+    assert!(
+        report.contains(&format!(":\n{input}\nExpected output:\n{}", oracle::judge(&input))),
+        "{report}"
+    );
+    assert!(report.contains("A shortest route"), "{report}");
+    if verdict == "WA" {
+        let rerun = Client::spawn(std::process::Command::new(solution()).arg(mistake))
+            .feed(&input)
+            .finish();
+        assert_ne!(rerun.ok(), oracle::judge(&input), "the saved input shows the mistake");
+    }
+    (verdict, input.lines().skip(1).step_by(3).map(|side| side.parse().unwrap()).collect())
+}
+
+/// Checks a shell script, which has the right solution as `$0`.
+fn script(flags: &[&str], text: &str) -> Finished {
+    client(&[&["check"], flags, &["--", "sh", "-c", text, solution()]].concat(), "")
+}
+
+fn is_running(pid: &str) -> bool {
+    kill(Pid::from_raw(pid.parse().unwrap()), None).is_ok()
+}
+
+#[test]
+fn a_right_solution_is_accepted_however_it_reads_and_ends_its_lines() {
+    for text in [
+        "$0",
+        "cat /dev/stdin | $0",
+        r#"$0 | awk '{ printf "%s  \r\n", $0 }'; echo"#,
+        "yes | head -c 3000000 >&2; $0",
+    ] {
+        let report = script(&NO_HURRY, text).ok();
+        assert!(report.starts_with("AC: ") && report.contains("peak memory"), "{report}");
+    }
+}
+
+#[test]
+fn any_move_missing_or_mistyped() {
+    for mistake in
+        (0..8).flat_map(|index| [format!("missing-move={index}"), format!("mistyped-move={index}")])
+    {
+        assert_eq!(judged(&mistake, &NO_HURRY), ("WA".into(), vec![4]), "{mistake}");
+    }
+}
+
+#[test]
+fn state_that_is_not_reset_takes_two_cases() {
+    for mistake in ["queue-not-reset", "visited-not-reset"] {
+        assert_eq!(judged(mistake, &NO_HURRY), ("WA".into(), vec![4, 4]), "{mistake}");
+    }
+}
+
+#[test]
+fn start_equal_to_target_mishandled() {
+    assert_eq!(judged("same-square-not-zero", &NO_HURRY), ("WA".into(), vec![4]));
+    assert_eq!(judged("stops-at-same-square", &NO_HURRY), ("WA".into(), vec![4, 4]));
+}
+
+#[test]
+fn an_array_one_short() {
+    assert_eq!(judged("array-one-short", &NO_HURRY), ("RE".into(), vec![300]));
+}
+
+#[test]
+fn an_off_by_one_at_the_edge() {
+    for mistake in ["edge-too-far", "edge-too-near"] {
+        assert_eq!(judged(mistake, &NO_HURRY), ("WA".into(), vec![4]), "{mistake}");
+    }
+}
+
+#[test]
+fn the_closed_form_without_an_exception() {
+    for mistake in ["no-corner-exception", "no-4x4-exception"] {
+        assert_eq!(judged(mistake, &NO_HURRY), ("WA".into(), vec![4]), "{mistake}");
+    }
+}
+
+#[test]
+fn marking_squares_as_they_leave_the_queue() {
+    let (verdict, sides) = judged("marks-late", &["--time-limit", "1m", "--memory-limit", "32MiB"]);
+    assert!(verdict == "MLE" && matches!(sides[..], [5..100]), "{verdict} {sides:?}");
+}
+
+#[test]
+fn a_hang_is_shrunk_too() {
+    assert_eq!(judged("hangs-from-50", &["--time-limit", "300ms"]), ("TLE".into(), vec![50]));
+}
+
+#[test]
+fn slow_start_up_is_forgiven() {
+    let report = client(
+        &[
+            "check",
+            "--input",
+            "-",
+            "--time-limit",
+            "700ms",
+            "--",
+            "sh",
+            "-c",
+            "sleep 1; $0",
+            solution(),
+        ],
+        "1 8 0 0 7 0",
+    )
+    .ok();
+    assert!(report.starts_with("AC: 1 case in 1 input") && report.contains("Start-up"), "{report}");
+}
+
+#[test]
+fn the_users_own_input() {
+    let check = |input: &str| {
+        client(
+            &[
+                "check",
+                "--time-limit",
+                "1m",
+                "--input",
+                "-",
+                "--",
+                solution(),
+                "no-corner-exception",
+            ],
+            input,
+        )
+    };
+    assert!(check("1\r\n8, 0, 0, 7, 0").ok().starts_with("AC: 1 case"));
+    assert!(check("2\n8 0 0 7 0\n200 199 199 198 198\n").fails(1, "").contains(":\n1\n4\n"));
+    check("1\n8 0 0 8 0\n").fails(1, "line 2, case 1: the target 8,0 is off");
+}
+
+#[test]
+fn a_crash_shows_its_standard_error_as_text() {
+    let report = script(&NO_HURRY, r"printf 'oh \033[2Jno\n' >&2; exit 7").fails(1, "");
+    assert!(
+        report.starts_with("RE: ended with exit status: 7") && report.contains(r"oh \u{1b}[2Jno"),
+        "{report}"
+    );
+}
+
+#[test]
+fn output_that_ignores_the_input_is_pointed_out() {
+    for text in ["true", r"printf '1\n2\n'", "$0 < absent-input.txt; cat absent-input.txt"] {
+        assert!(
+            script(&NO_HURRY, text).fails(1, "").contains("The output ignores the input"),
+            "{text}"
+        );
+    }
+    assert!(
+        script(&NO_HURRY, r"printf '5\n28\n0\n'")
+            .fails(1, "")
+            .contains("The output ignores the input")
+    );
+}
+
+#[test]
+fn a_flood_of_output_is_stopped() {
+    let report = script(&NO_HURRY, "yes").fails(1, "");
+    assert!(
+        report.starts_with("WA: stopped for writing far too much") && report.len() < 2000,
+        "{report}"
+    );
+}
+
+#[test]
+fn memory_of_children_counts() {
+    let report = script(
+        &["--time-limit", "1m", "--memory-limit", "32MiB"],
+        "$0 marks-late <<END &\n1 300 0 0 299 299\nEND\nsleep 600",
+    );
+    assert!(report.fails(1, "").starts_with("MLE"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn children_are_stopped_after_a_run_a_hang_or_an_interrupt() {
+    for (time_limit, ending, signal) in
+        [("1m", "$0", None), ("100ms", "wait", None), ("1m", "wait", Some(Signal::SIGINT))]
+    {
+        let folder = TempDir::new().unwrap();
+        let pids = folder.path().join("pids");
+        let text = format!(
+            "sleep 600 & first=$!; setsid sleep 600 & echo $$ $first $! >> {}; {ending}",
+            pids.display()
+        );
+        let check = Client::start(&[
+            "check",
+            "--time-limit",
+            time_limit,
+            "--",
+            "sh",
+            "-c",
+            &text,
+            solution(),
+        ]);
+        if let Some(signal) = signal {
+            wait_until("the program runs", || {
+                fs::read_to_string(&pids).is_ok_and(|pids| pids.ends_with('\n'))
+            });
+            kill(Pid::from_raw(check.process.id() as i32), signal).unwrap();
+        }
+        assert_eq!(check.finish().code, signal.is_none().then_some(i32::from(ending == "wait")));
+        assert!(!fs::read_to_string(&pids).unwrap().split_whitespace().any(is_running));
+    }
+}
+
+#[test]
+fn a_command_that_cannot_start_is_a_usage_error() {
+    assert_eq!(
+        client(&["check", "--", "./no-such-program"], "").fails(2, "cannot run ./no-such-program"),
+        ""
+    );
+}

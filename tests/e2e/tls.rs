@@ -1,0 +1,128 @@
+//! Who gets in, with certificates made for each test.
+
+use std::fs;
+
+use knight_tests::{Client, Finished, SAMPLE, SAMPLE_ANSWERS, Server, binary, client, command};
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use tempfile::TempDir;
+
+/// An authority, and a certificate from it for each side.
+struct Pki {
+    ca: String,
+    server: [String; 2],
+    caller: [String; 2],
+    _folder: TempDir,
+}
+
+impl Pki {
+    fn new(server_name: &str) -> Self {
+        let folder = TempDir::new().unwrap();
+        let save = |name: &str, pem: String| {
+            let path = folder.path().join(name);
+            fs::write(&path, pem).unwrap();
+            path.to_str().unwrap().to_owned()
+        };
+        let mut params = CertificateParams::default();
+        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        params.distinguished_name.push(DnType::CommonName, "test authority");
+        let authority = CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap();
+        let issue = |name: &str| {
+            let key = KeyPair::generate().unwrap();
+            let certificate = CertificateParams::new([name.to_owned()])
+                .unwrap()
+                .signed_by(&key, &authority)
+                .unwrap();
+            [
+                save(&format!("{name}.crt"), certificate.pem()),
+                save(&format!("{name}.key"), key.serialize_pem()),
+            ]
+        };
+        Self {
+            ca: save("ca.crt", authority.pem()),
+            server: issue(server_name),
+            caller: issue("caller"),
+            _folder: folder,
+        }
+    }
+
+    fn serve(&self, more_args: &[&str]) -> Server {
+        Server::start(&[&["--cert", &self.server[0], "--key", &self.server[1]], more_args].concat())
+    }
+}
+
+fn call(server: &Server, args: &[&str]) -> Finished {
+    client(&[&["--addr", &server.address], args].concat(), SAMPLE)
+}
+
+#[test]
+fn tls_refuses_plaintext() {
+    let pki = Pki::new("127.0.0.1");
+    let server = pki.serve(&[]);
+    assert_eq!(call(&server, &["--cacert", &pki.ca]).ok(), SAMPLE_ANSWERS);
+    assert_eq!(call(&server, &[]).fails(3, "if the server uses TLS"), "");
+    assert_eq!(server.metric("knight_cases_total"), 3);
+}
+
+#[test]
+fn an_https_address_trusts_the_systems_roots() {
+    let (pki, stranger) = (Pki::new("127.0.0.1"), Pki::new("127.0.0.1"));
+    let server = pki.serve(&[]);
+    let trusting = |roots: &str| {
+        let mut client = command(binary("knight-client"));
+        client.args(["--addr", &format!("https://{}", server.address)]).env("SSL_CERT_FILE", roots);
+        Client::spawn(&mut client).feed(SAMPLE).finish()
+    };
+    assert_eq!(trusting(&pki.ca).ok(), SAMPLE_ANSWERS);
+    trusting(&stranger.ca).fails(3, "invalid peer certificate");
+}
+
+#[test]
+fn mutual_tls_refuses_a_caller_with_no_certificate_or_an_untrusted_one() {
+    let (pki, stranger) = (Pki::new("127.0.0.1"), Pki::new("127.0.0.1"));
+    let server = pki.serve(&["--cacert", &pki.ca]);
+    let presenting = |[cert, key]: &[String; 2]| {
+        call(&server, &["--cacert", &pki.ca, "--cert", cert, "--key", key])
+    };
+
+    call(&server, &["--cacert", &pki.ca]).fails(3, "cannot reach");
+    presenting(&stranger.caller).fails(3, "cannot reach");
+    call(&server, &[]).fails(3, "cannot reach");
+    assert_eq!(server.metric("grpc_server_started_total"), 0);
+    assert_eq!(presenting(&pki.caller).ok(), SAMPLE_ANSWERS);
+}
+
+#[test]
+fn the_client_refuses_a_wrong_server() {
+    let (pki, stranger) = (Pki::new("knight.test"), Pki::new("knight.test"));
+    let server = pki.serve(&[]);
+    call(&server, &["--cacert", &pki.ca]).fails(3, "not valid for name");
+    call(&server, &["--cacert", &stranger.ca, "--tls-name", "knight.test"])
+        .fails(3, "invalid peer certificate");
+    call(&Server::start(&[]), &["--cacert", &pki.ca]).fails(3, "may not use TLS");
+    assert_eq!(
+        call(&server, &["--cacert", &pki.ca, "--tls-name", "knight.test"]).ok(),
+        SAMPLE_ANSWERS
+    );
+}
+
+#[test]
+fn unusable_files_are_named() {
+    let pki = Pki::new("127.0.0.1");
+    let serve = |cert: &str, key: &str| {
+        Client::spawn(command(binary("knight-server")).args(["--cert", cert, "--key", key]))
+            .finish()
+    };
+    serve(&pki.server[1], &pki.server[1])
+        .fails(1, "127.0.0.1.key for TLS: it holds no PEM certificate");
+    serve(&pki.server[0], &pki.caller[1]).fails(1, "caller.key for TLS");
+    client(&["--addr", "127.0.0.1:1", "--cacert", "absent.pem"], "")
+        .fails(2, "cannot use absent.pem");
+}
+
+#[test]
+fn listening_beyond_loopback_without_tls_logs_a_warning() {
+    let warns = |server: Server| server.first_logs.iter().any(|log| log["level"] == "WARN");
+    assert!(warns(Server::start(&["--listen", "0.0.0.0:0"])));
+    assert!(!warns(Pki::new("127.0.0.1").serve(&["--listen", "0.0.0.0:0"])));
+    assert!(!warns(Server::start(&[])));
+}

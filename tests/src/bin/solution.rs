@@ -1,0 +1,95 @@
+//! A solution to the judge's problem with one mistake, named by its argument, for `check` to find.
+
+use std::{collections::VecDeque, env, io, process, thread};
+
+use knight_tests::oracle::{KNIGHT, Xy, moves};
+
+fn main() {
+    let mistake = env::args().nth(1).unwrap_or_default();
+    let input = io::read_to_string(io::stdin()).unwrap();
+    let numbers: Vec<i32> =
+        input.split_whitespace().skip(1).map(|word| word.parse().unwrap()).collect();
+    let mut search = Search::new(&mistake);
+    for case in numbers.chunks(5) {
+        let (side, start, target) = (case[0], (case[1], case[2]), (case[3], case[4]));
+        match (&*mistake, start == target) {
+            ("stops-at-same-square", true) => {
+                println!("0");
+                process::exit(0)
+            }
+            ("hangs-from-50", _) if side >= 50 => thread::park(),
+            ("no-corner-exception" | "no-4x4-exception", _) => {
+                println!("{}", closed_form(&mistake, side, start, target));
+            }
+            _ => println!("{}", search.distance(side, start, target)),
+        }
+    }
+}
+
+struct Search<'a> {
+    mistake: &'a str,
+    moves: Vec<Xy>,
+    queue: VecDeque<(Xy, i32)>,
+    visited: Vec<Vec<bool>>,
+}
+
+impl<'a> Search<'a> {
+    fn new(mistake: &'a str) -> Self {
+        let mut moves = moves(KNIGHT).to_vec();
+        match mistake.split_once('=').map(|(kind, index)| (kind, index.parse::<usize>().unwrap())) {
+            Some(("missing-move", index)) => _ = moves.remove(index),
+            Some(("mistyped-move", index)) => moves[index].1 = moves[index].0,
+            _ => {}
+        }
+        let side = if mistake == "array-one-short" { 299 } else { 301 };
+        Self { mistake, moves, queue: VecDeque::new(), visited: vec![vec![false; side]; side] }
+    }
+
+    fn distance(&mut self, side: i32, start: Xy, target: Xy) -> i32 {
+        if self.mistake != "queue-not-reset" {
+            self.queue.clear();
+        }
+        if self.mistake != "visited-not-reset" {
+            self.visited.iter_mut().for_each(|row| row.fill(false));
+        }
+        let allowed = match self.mistake {
+            "edge-too-far" => 0..side + 1,
+            "edge-too-near" => 1..side,
+            _ => 0..side,
+        };
+        let (marks_late, tests_late) =
+            (self.mistake == "marks-late", self.mistake == "same-square-not-zero");
+        self.queue.push_back((start, 0));
+        while let Some(((x, y), distance)) = self.queue.pop_front() {
+            if (x, y) == target && (distance > 0 || !tests_late) {
+                return distance;
+            }
+            self.visited[y as usize][x as usize] = true;
+            for (x, y) in self.moves.iter().map(|(dx, dy)| (x + dx, y + dy)) {
+                if allowed.contains(&x)
+                    && allowed.contains(&y)
+                    && !self.visited[y as usize][x as usize]
+                {
+                    self.visited[y as usize][x as usize] = !marks_late;
+                    self.queue.push_back(((x, y), distance + 1));
+                }
+            }
+        }
+        -1
+    }
+}
+
+fn closed_form(mistake: &str, side: i32, start: Xy, target: Xy) -> u32 {
+    let (a, b) = (start.0.abs_diff(target.0), start.1.abs_diff(target.1));
+    let is_corner = |(x, y): Xy| x % (side - 1) == 0 && y % (side - 1) == 0;
+    match (a.max(b), a.min(b)) {
+        (1, 0) => 3,
+        (2, 2) => 4,
+        (1, 1) if mistake != "no-corner-exception" && (is_corner(start) || is_corner(target)) => 4,
+        (3, 0) if mistake != "no-4x4-exception" && side == 4 && is_corner(start) => 5,
+        (long, short) => {
+            let least = long.div_ceil(2).max((long + short).div_ceil(3));
+            least + (least + long + short) % 2
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Running `knight-client`.
+
+use std::{
+    io::{BufRead, BufReader, Read, Write},
+    process::{Child, ChildStdout, Command, Stdio},
+    thread,
+};
+
+use crate::{binary, command};
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Finished {
+    /// `None` after a signal.
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Finished {
+    /// The output of a run that must have gone well, and said nothing else.
+    #[track_caller]
+    pub fn ok(self) -> String {
+        assert_eq!((self.code, &*self.stderr), (Some(0), ""), "{}", self.stdout);
+        self.stdout
+    }
+
+    /// The output of a run that must have failed with this code and message.
+    #[track_caller]
+    pub fn fails(self, code: i32, message: &str) -> String {
+        assert!(
+            self.code == Some(code) && self.stderr.contains(message),
+            "{:?}: {}",
+            self.code,
+            self.stderr
+        );
+        self.stdout
+    }
+}
+
+/// Runs the client to its end.
+pub fn client(args: &[&str], input: impl AsRef<[u8]>) -> Finished {
+    Client::start(args).feed(input).finish()
+}
+
+/// The output of `gen`.
+pub fn generated(cases: usize, more_args: &[&str]) -> String {
+    client(&[&["gen", "--cases", &cases.to_string()], more_args].concat(), "").ok()
+}
+
+/// A running client, with a pipe on each stream.
+pub struct Client {
+    pub process: Child,
+    stdout: Option<BufReader<ChildStdout>>,
+}
+
+impl Client {
+    pub fn start(args: &[&str]) -> Self {
+        Self::spawn(command(binary("knight-client")).args(args))
+    }
+
+    pub fn spawn(command: &mut Command) -> Self {
+        let mut process = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        Self { stdout: process.stdout.take().map(BufReader::new), process }
+    }
+
+    /// Writes the rest of the input in the background, and closes it.
+    pub fn feed(mut self, input: impl AsRef<[u8]>) -> Self {
+        let (mut stdin, input) = (self.process.stdin.take().unwrap(), input.as_ref().to_vec());
+        thread::spawn(move || stdin.write_all(&input));
+        self
+    }
+
+    pub fn write(&mut self, text: &str) {
+        self.process.stdin.as_mut().unwrap().write_all(text.as_bytes()).unwrap();
+    }
+
+    pub fn read_line(&mut self) -> String {
+        let mut line = String::new();
+        self.stdout.as_mut().unwrap().read_line(&mut line).unwrap();
+        line
+    }
+
+    pub fn close_stdout(&mut self) {
+        self.stdout = None;
+    }
+
+    /// Waits for the end, with the input still open unless it was fed.
+    pub fn finish(mut self) -> Finished {
+        let (_stdin, stderr) = (self.process.stdin.take(), self.process.stderr.take().unwrap());
+        let stderr = thread::spawn(move || read_all(stderr));
+        let stdout = self.stdout.take().map(read_all).unwrap_or_default();
+        Finished {
+            code: self.process.wait().unwrap().code(),
+            stdout,
+            stderr: stderr.join().unwrap(),
+        }
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        _ = self.process.kill();
+        _ = self.process.wait();
+    }
+}
+
+fn read_all(stream: impl Read) -> String {
+    std::io::read_to_string(stream).unwrap()
+}

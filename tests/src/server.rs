@@ -1,0 +1,123 @@
+//! Running `knight-server`, and watching it through its logs and metrics.
+
+use std::{
+    io::{self, BufRead, BufReader, Write},
+    net::TcpStream,
+    process::{Child, Command, Stdio},
+    sync::{Mutex, mpsc},
+    thread,
+};
+
+use knight_proto::v1::knight_service_client::KnightServiceClient;
+use nix::{
+    sys::signal::{self, Signal},
+    unistd::Pid,
+};
+use serde_json::Value;
+use tonic::transport::Channel;
+
+use crate::{PATIENCE, api, binary, command, wait_until};
+
+/// Killed when dropped.
+pub struct Server {
+    pub address: String,
+    /// What it logged up to "listening".
+    pub first_logs: Vec<Value>,
+    metrics_address: String,
+    process: Child,
+    logs: Mutex<mpsc::Receiver<Value>>,
+}
+
+impl Server {
+    pub fn start(args: &[&str]) -> Self {
+        Self::spawn(command(binary("knight-server")).args(args))
+    }
+
+    /// Takes ports from the system, unless the command's flags say otherwise.
+    pub fn spawn(command: &mut Command) -> Self {
+        command
+            .env("KNIGHT_SERVER_LISTEN", "127.0.0.1:0")
+            .env("KNIGHT_SERVER_METRICS_LISTEN", "127.0.0.1:0");
+        let mut process =
+            command.env("KNIGHT_SERVER_LOG_FORMAT", "json").stderr(Stdio::piped()).spawn().unwrap();
+        let (lines, (sender, logs)) =
+            (BufReader::new(process.stderr.take().unwrap()).lines(), mpsc::channel());
+        thread::spawn(move || {
+            for line in lines.map_while(Result::ok) {
+                _ = sender.send(serde_json::from_str(&line).unwrap_or(Value::String(line)));
+            }
+        });
+        let (address, metrics_address) = (String::new(), String::new());
+        let mut server = Self {
+            address,
+            first_logs: Vec::new(),
+            metrics_address,
+            process,
+            logs: Mutex::new(logs),
+        };
+        server.first_logs = server.logs_until("listening");
+        let address_in = |log: Option<&Value>| log.unwrap()["address"].as_str().unwrap().to_owned();
+        server.metrics_address = address_in(server.first_logs.first());
+        server.address = address_in(server.first_logs.last());
+        server
+    }
+
+    /// The log entries up to the next one whose message contains `message`.
+    #[track_caller]
+    pub fn logs_until(&self, message: &str) -> Vec<Value> {
+        let mut seen: Vec<Value> = Vec::new();
+        while !seen
+            .last()
+            .and_then(|log| log["message"].as_str())
+            .is_some_and(|text| text.contains(message))
+        {
+            let next = self.logs.lock().unwrap().recv_timeout(PATIENCE);
+            seen.push(next.unwrap_or_else(|_| panic!("no log of {message:?} in {seen:?}")));
+        }
+        seen
+    }
+
+    /// A client on a new connection.
+    pub async fn connect(&self) -> KnightServiceClient<Channel> {
+        KnightServiceClient::new(self.channel().await)
+    }
+
+    pub async fn channel(&self) -> Channel {
+        api::endpoint(&self.address).connect().await.unwrap()
+    }
+
+    /// The sum of the series whose line starts with `prefix`.
+    pub fn metric(&self, prefix: &str) -> u64 {
+        let mut socket = TcpStream::connect(&self.metrics_address).unwrap();
+        socket.write_all(b"GET /metrics HTTP/1.1\r\nhost: test\r\n\r\n").unwrap();
+        let page = io::read_to_string(socket).unwrap();
+        assert!(page.ends_with("# EOF\n"), "{page}");
+        let series = page.lines().filter(|line| line.starts_with(prefix));
+        series.map(|line| line.rsplit_once(' ').unwrap().1.parse::<u64>().unwrap()).sum()
+    }
+
+    #[track_caller]
+    pub fn wait_for_metric(&self, prefix: &str, is_wanted: impl Fn(u64) -> bool) {
+        wait_until(&format!("{prefix} changes"), || is_wanted(self.metric(prefix)));
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.process.id()
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        signal::kill(Pid::from_raw(self.pid() as i32), signal).unwrap();
+    }
+
+    pub fn exit_code(&mut self) -> Option<i32> {
+        wait_until("the server exits", || self.process.try_wait().unwrap().is_some());
+        self.process.wait().unwrap().code()
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        _ = self.process.kill();
+        _ = self.process.wait();
+    }
+}
