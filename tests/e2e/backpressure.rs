@@ -2,46 +2,23 @@
 
 use std::{future, sync::Arc};
 
-use bytes::{Buf, BufMut, Bytes, BytesMut};
-use h2::{RecvStream, SendStream, client::SendRequest};
-use knight_proto::v1::{SolveRequest, SolveResponse};
-use knight_tests::{Client, Server, api::*, client, generated};
-use prost::Message;
-use tokio::{net::TcpStream, sync::Notify};
+use bytes::Bytes;
+use h2::{RecvStream, SendStream};
+use knight_proto::v1::SolveRequest;
+use knight_tests::{
+    Client, Server,
+    api::*,
+    client,
+    frames::{self, connect, start},
+    generated,
+};
+use tokio::sync::Notify;
 
 const CASES: u64 = 200_000;
 
-/// Bare HTTP/2, since tonic would put many messages in one frame.
-async fn connect(server: &Server) -> SendRequest<Bytes> {
-    let socket = TcpStream::connect(&server.address).await.unwrap();
-    socket.set_nodelay(true).unwrap();
-    let (connection, driver) = h2::client::Builder::new()
-        .initial_connection_window_size(1 << 30)
-        .handshake(socket)
-        .await
-        .unwrap();
-    tokio::spawn(driver);
-    connection
-}
-
-fn start(connection: &mut SendRequest<Bytes>) -> (h2::client::ResponseFuture, SendStream<Bytes>) {
-    let request = http::Request::post("http://test/knight.v1.KnightService/Solve")
-        .header("content-type", "application/grpc");
-    connection.send_request(request.body(()).unwrap(), false).unwrap()
-}
-
-fn frame(id: u64) -> Bytes {
-    let (message, mut frame) =
-        (SolveRequest { id, ..single(EASY) }.encode_to_vec(), BytesMut::new());
-    frame.put_u8(0);
-    frame.put_u32(message.len() as u32);
-    frame.put_slice(&message);
-    frame.freeze()
-}
-
 /// Sends a frame a case as flow control allows, and says when it has to wait.
 async fn send_cases(mut stream: SendStream<Bytes>, cases: u64, must_wait: Arc<Notify>) {
-    for frame in (1..=cases).map(frame) {
+    for frame in (1..=cases).map(|id| frames::encode(&SolveRequest { id, ..single(EASY) })) {
         stream.reserve_capacity(frame.len());
         while stream.capacity() < frame.len() {
             must_wait.notify_one();
@@ -52,23 +29,10 @@ async fn send_cases(mut stream: SendStream<Bytes>, cases: u64, must_wait: Arc<No
     stream.send_data(Bytes::new(), true).unwrap();
 }
 
-async fn assert_answers(mut body: RecvStream, cases: u64) {
-    let (mut unread, mut answered) = (BytesMut::new(), 0);
-    while let Some(data) = body.data().await {
-        let data = data.unwrap();
-        body.flow_control().release_capacity(data.len()).unwrap();
-        unread.put(data);
-        while let Some(&length) =
-            unread.get(4).filter(|&&length| unread.len() >= 5 + usize::from(length))
-        {
-            unread.advance(5);
-            let response = SolveResponse::decode(unread.split_to(length.into())).unwrap();
-            answered += 1;
-            assert_eq!((response.id, answer(response).moves), (answered, Some(5)));
-        }
-    }
-    assert_eq!(answered, cases);
-    assert_eq!(body.trailers().await.unwrap().unwrap()["grpc-status"], "0");
+async fn assert_answers(body: RecvStream, cases: u64) {
+    let body = frames::read_all(body).await;
+    let answers = frames::decode(&body).map(|response| (response.id, answer(response).moves));
+    assert!(answers.eq((1..=cases).map(|id| (id, Some(5)))));
 }
 
 /// Waits until the server has stopped taking cases, and returns how many it took.
@@ -86,7 +50,7 @@ async fn wait_for_stall(server: &Server) -> u64 {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_caller_of_one_frame_a_case_may_pause_its_reading() {
     let server = Server::start(&[]);
-    let (mut connection, must_wait) = (connect(&server).await, Arc::new(Notify::new()));
+    let (mut connection, must_wait) = (connect(&server.address).await, Arc::new(Notify::new()));
     let mut paused = Vec::new();
     for cases in [CASES, CASES / 4, CASES / 4] {
         let (response, stream) = start(&mut connection);
@@ -141,7 +105,7 @@ async fn our_client_may_be_paused_by_its_reader() {
 #[tokio::test]
 async fn a_caller_may_cancel_many_calls_at_once() {
     let server = Server::start(&[]);
-    let mut connection = connect(&server).await;
+    let mut connection = connect(&server.address).await;
     let (response, stream) = start(&mut connection);
     let body = response.await.unwrap().into_body();
     for _ in 0..500 {

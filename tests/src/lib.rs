@@ -3,6 +3,7 @@
 pub mod api;
 mod binaries;
 mod client;
+pub mod frames;
 pub mod oracle;
 mod server;
 mod terminal;

@@ -1,0 +1,173 @@
+//! The engine, through gRPC and a one-worker server, beside searches in this process.
+
+use std::time::Duration;
+
+use fastrand::Rng;
+use knight_proto::v1::SolveRequest;
+use knight_tests::{
+    Server,
+    api::{self, Case},
+    oracle::{Board, KNIGHT, Xy, moves},
+};
+use pathfinding::prelude::{astar, bfs, bfs_bidirectional};
+use tokio::runtime::{Builder, Runtime};
+
+use crate::{
+    measure::{race, speed_row, timed},
+    singles::random_cases,
+};
+
+/// A server with an open connection.
+struct Remote {
+    stub: api::Stub,
+    runtime: Runtime,
+    _server: Server,
+}
+
+impl Remote {
+    fn start(solver: &str, workers: &str) -> Self {
+        let server = Server::start(&["--solver", solver, "--workers", workers]);
+        let runtime = Builder::new_current_thread().enable_all().build().unwrap();
+        Self { stub: runtime.block_on(server.connect()), runtime, _server: server }
+    }
+
+    /// The time includes sending the board and preparing it.
+    fn solve(&mut self, request: &SolveRequest) -> (Duration, Vec<i32>) {
+        timed(|| self.runtime.block_on(api::solve_batch(&mut self.stub, request.clone())).moves)
+    }
+}
+
+/// Random pairs of open squares on one board.
+struct Workload {
+    board: Board,
+    cases: Vec<Case>,
+    request: SolveRequest,
+}
+
+impl Workload {
+    fn new(board: Board, count: u32, rng: &mut Rng) -> Self {
+        let cases: Vec<Case> = (0..count)
+            .map(|_| (0, board.random_open_square(rng), board.random_open_square(rng)))
+            .collect();
+        Self {
+            request: api::on(api::with_bitmap(&board), KNIGHT, api::batch(&cases)),
+            board,
+            cases,
+        }
+    }
+
+    fn solve(&self, distance: impl Fn(Xy, Xy) -> i32) -> (Duration, Vec<i32>) {
+        timed(|| self.cases.iter().map(|&(_, start, target)| distance(start, target)).collect())
+    }
+}
+
+pub fn beside_textbook() {
+    let (mut auto, mut search) = (Remote::start("auto", "1"), Remote::start("search", "1"));
+    for (side, count, rounds) in [(300, 1000, 5), (3000, 50, 3)] {
+        let mut rng = Rng::with_seed(1);
+        let work = Workload::new(Board::scattered(side, side, 0.2, &mut rng), count, &mut rng);
+        let mut textbook =
+            || work.solve(|start, target| work.board.distance(KNIGHT, start, target));
+        let [auto, search, textbook] = race(
+            rounds,
+            [&mut || auto.solve(&work.request), &mut || search.solve(&work.request), &mut textbook],
+        );
+        speed_row(
+            &format!("a case on {side}x{side}, a fifth blocked"),
+            auto / count,
+            "textbook BFS",
+            textbook / count,
+        );
+        speed_row("the same, `--solver search`", search / count, "textbook BFS", textbook / count);
+    }
+}
+
+pub fn beside_pathfinding() {
+    const COUNT: u32 = 200;
+    let (mut remote, mut rng) = (Remote::start("auto", "1"), Rng::with_seed(1));
+    for (name, board) in [
+        ("open", Board::open(300, 300)),
+        ("a twentieth blocked", Board::scattered(300, 300, 0.05, &mut rng)),
+        ("half blocked", Board::scattered(300, 300, 0.5, &mut rng)),
+        ("maze", maze(50, &mut rng)),
+    ] {
+        let work = Workload::new(board, COUNT, &mut rng);
+        let board = &work.board;
+        let next = |&(x, y): &Xy| {
+            moves(KNIGHT)
+                .into_iter()
+                .map(move |(dx, dy)| (x + dx, y + dy))
+                .filter(|&to| board.is_open(to))
+        };
+        let length = |route: Option<Vec<Xy>>| route.map_or(-1, |route| route.len() as i32 - 1);
+        let guided = |start: Xy, target: Xy| {
+            let found = astar(
+                &start,
+                |at| next(at).map(|to| (to, 1)),
+                |&at| on_open_plane(at, target),
+                |&at| at == target,
+            );
+            length(found.map(|(route, _)| route))
+        };
+        let [ours, peers @ ..] = race(
+            5,
+            [
+                &mut || remote.solve(&work.request),
+                &mut || work.solve(|start, target| length(bfs(&start, next, |&at| at == target))),
+                &mut || {
+                    work.solve(|start, target| {
+                        length(bfs_bidirectional(&start, &target, next, next))
+                    })
+                },
+                &mut || work.solve(guided),
+            ],
+        );
+        for (peer, time) in ["`bfs`", "`bfs_bidirectional`", "`astar`"].into_iter().zip(peers) {
+            speed_row(&format!("a case on 300x300, {name}"), ours / COUNT, peer, time / COUNT);
+        }
+    }
+}
+
+pub fn two_workers() {
+    let request = api::batch(&random_cases(20_000));
+    let (mut two, mut one) = (Remote::start("search", "2"), Remote::start("search", "1"));
+    let [two, one] = race(9, [&mut || two.solve(&request), &mut || one.solve(&request)]);
+    speed_row("20,000 cases, `--solver search`, two workers", two, "one worker", one);
+}
+
+fn on_open_plane(from: Xy, to: Xy) -> u32 {
+    let (dx, dy) = (from.0.abs_diff(to.0), from.1.abs_diff(to.1));
+    match (dx.max(dy), dx.min(dy)) {
+        (1, 0) => 3,
+        (2, 2) => 4,
+        (far, near) => {
+            let least = far.div_ceil(2).max((far + near).div_ceil(3));
+            least + (least + far + near) % 2
+        }
+    }
+}
+
+/// Rooms of 4x4 squares, with walls two thick, joined into a random tree.
+fn maze(rooms: i32, rng: &mut Rng) -> Board {
+    let mut board = Board::open(rooms * 6, rooms * 6);
+    board.blocked.fill(true);
+    let mut path = vec![(0, 0)];
+    while let Some(&(x, y)) = path.last() {
+        let is_new = |&(x, y): &Xy| {
+            (0..rooms * 6).contains(&x) && (0..rooms * 6).contains(&y) && !board.is_open((x, y))
+        };
+        let unvisited: Vec<Xy> =
+            [(x + 6, y), (x - 6, y), (x, y + 6), (x, y - 6)].into_iter().filter(is_new).collect();
+        let Some(next) = rng.choice(unvisited) else {
+            path.pop();
+            continue;
+        };
+        for row in y.min(next.1)..y.max(next.1) + 4 {
+            let [first, last] =
+                [x.min(next.0), x.max(next.0) + 3].map(|column| board.index((column, row)));
+            board.blocked[first..=last].fill(false);
+        }
+        path.push(next);
+    }
+    board
+}

@@ -1,0 +1,53 @@
+//! `Solve` over bare HTTP/2, for control over how messages fall into frames.
+
+use std::iter;
+
+use bytes::Bytes;
+use h2::{
+    RecvStream, SendStream,
+    client::{Builder, ResponseFuture, SendRequest},
+};
+use knight_proto::v1::{SolveRequest, SolveResponse};
+use prost::Message;
+use tokio::net::TcpStream;
+
+pub async fn connect(address: &str) -> SendRequest<Bytes> {
+    let socket = TcpStream::connect(address).await.unwrap();
+    socket.set_nodelay(true).unwrap();
+    let (connection, driver) =
+        Builder::new().initial_connection_window_size(1 << 30).handshake(socket).await.unwrap();
+    tokio::spawn(driver);
+    connection
+}
+
+pub fn start(connection: &mut SendRequest<Bytes>) -> (ResponseFuture, SendStream<Bytes>) {
+    let request = http::Request::post("http://test/knight.v1.KnightService/Solve")
+        .header("content-type", "application/grpc");
+    connection.send_request(request.body(()).unwrap(), false).unwrap()
+}
+
+pub fn encode(request: &SolveRequest) -> Bytes {
+    let message = request.encode_to_vec();
+    [&[0][..], &(message.len() as u32).to_be_bytes(), &message].concat().into()
+}
+
+/// The body of a call that must succeed.
+pub async fn read_all(mut body: RecvStream) -> Vec<u8> {
+    let mut all = Vec::new();
+    while let Some(data) = body.data().await {
+        let data = data.unwrap();
+        body.flow_control().release_capacity(data.len()).unwrap();
+        all.extend_from_slice(&data);
+    }
+    assert_eq!(body.trailers().await.unwrap().unwrap()["grpc-status"], "0");
+    all
+}
+
+pub fn decode(mut body: &[u8]) -> impl Iterator<Item = SolveResponse> {
+    iter::from_fn(move || {
+        let (&[_, length @ ..], rest) = body.split_first_chunk::<5>()?;
+        let message;
+        (message, body) = rest.split_at(u32::from_be_bytes(length) as usize);
+        Some(SolveResponse::decode(message).unwrap())
+    })
+}
