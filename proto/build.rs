@@ -18,6 +18,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .build_transport(false)
         // Many requests can then share one large bitmap.
         .bytes(".knight.v1.Board.blocked_bitmap")
+        .codec_path("crate::codec::SliceCodec")
         .compile_fds(descriptors)?;
     Ok(())
 }

@@ -22,6 +22,7 @@ mod generate;
 mod health;
 mod input;
 mod map;
+mod numbers;
 mod puzzle;
 mod session;
 mod show;

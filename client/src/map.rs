@@ -20,6 +20,7 @@ use crate::{
     error::{Error, Result},
     explain,
     input::board::BoardFile,
+    numbers,
     puzzle::Fault,
     session::Service,
 };
@@ -50,9 +51,15 @@ pub fn run(Args { from, puzzle: args, image }: &Args, connection: &ConnectionArg
     let service = Service::new(connection)?;
 
     if image.is_none() && !io::stdout().is_terminal() {
-        let mut out = BufWriter::with_capacity(64 * 1024, io::stdout().lock());
+        let (mut out, mut text) =
+            (BufWriter::with_capacity(64 * 1024, io::stdout().lock()), Vec::new());
         fetch(&service, &request, &case, &board, |piece, ends_row| {
-            write_plain(&mut out, piece, ends_row)
+            text.clear();
+            numbers::write(&mut text, piece, b' ');
+            if let (Some(last), true) = (text.last_mut(), ends_row) {
+                *last = b'\n';
+            }
+            out.write_all(&text)
         })?;
         return Ok(out.flush()?);
     }
@@ -106,13 +113,4 @@ fn fetch(
 fn fault_in(status: &Status) -> Option<Fault> {
     let code = ErrorCode::from_str_name(&status.get_details_error_info()?.reason)?;
     Some(Fault { code, detail: status.message().into() })
-}
-
-fn write_plain(out: &mut impl Write, piece: &[i32], ends_row: bool) -> io::Result<()> {
-    let mut digits = itoa::Buffer::new();
-    for (index, &moves) in piece.iter().enumerate() {
-        out.write_all(digits.format(moves).as_bytes())?;
-        out.write_all(if ends_row && index + 1 == piece.len() { b"\n" } else { b" " })?;
-    }
-    Ok(())
 }

@@ -45,7 +45,6 @@ impl Puzzle {
     }
 
     pub fn request(&self, cases: &[Case]) -> SolveRequest {
-        let column = |field: fn(&Case) -> i32| cases.iter().map(field).collect();
         let form = match cases {
             [case] if self.with_route => solve_request::Form::Single(v1::Case {
                 size: case.side,
@@ -54,11 +53,15 @@ impl Puzzle {
                 with_route: true,
             }),
             _ => solve_request::Form::Batch(v1::Batch {
-                size: if self.board.is_some() { Vec::new() } else { column(|case| case.side) },
-                start_x: column(|case| case.start.x),
-                start_y: column(|case| case.start.y),
-                target_x: column(|case| case.target.x),
-                target_y: column(|case| case.target.y),
+                size: if self.board.is_some() {
+                    Vec::new()
+                } else {
+                    column(cases, |case| case.side)
+                },
+                start_x: column(cases, |case| case.start.x),
+                start_y: column(cases, |case| case.start.y),
+                target_x: column(cases, |case| case.target.x),
+                target_y: column(cases, |case| case.target.y),
             }),
         };
         SolveRequest {
@@ -68,6 +71,10 @@ impl Puzzle {
             form: Some(form),
         }
     }
+}
+
+fn column(cases: &[Case], field: impl Fn(&Case) -> i32) -> Vec<i32> {
+    cases.iter().map(field).collect()
 }
 
 impl Answers {

@@ -15,6 +15,8 @@
 //! assert_eq!(request.leaper, None, "no leaper means the knight");
 //! ```
 
+mod codec;
+
 /// The code generated from `knight/v1/knight.proto`.
 #[allow(clippy::pedantic)]
 pub mod v1 {

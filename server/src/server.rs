@@ -48,18 +48,10 @@ impl Server {
             .max_decoding_message_size(settings.max_message_bytes())
             .accept_compressed(Gzip)
             .send_compressed(Gzip);
-        let reflection = || {
-            tonic_reflection::server::Builder::configure()
-                .register_encoded_file_descriptor_set(knight_proto::FILE_DESCRIPTOR_SET)
-                .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
-                // With these, grpcurl can print error details.
-                .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
-        };
-        let unreadable = |error: tonic_reflection::server::Error| Error::Reflection(error.into());
-        let routes = Routes::new(knight)
-            .add_service(health_service.accept_compressed(Gzip))
-            .add_service(reflection().build_v1().map_err(unreadable)?.accept_compressed(Gzip))
-            .add_service(reflection().build_v1alpha().map_err(unreadable)?.accept_compressed(Gzip));
+        let mut routes = Routes::new(knight).add_service(health_service.accept_compressed(Gzip));
+        if !settings.no_reflection {
+            routes = with_reflection(routes).map_err(|error| Error::Reflection(error.into()))?;
+        }
 
         let gate = Gate::new(routes, settings, Arc::clone(&metrics));
         Ok(Self {
@@ -135,4 +127,18 @@ impl Server {
         info!(delay = ?self.drain_delay, grace = ?self.grace_period, "shutting down");
         time::sleep(self.drain_delay).await;
     }
+}
+
+fn with_reflection(routes: Routes) -> Result<Routes, tonic_reflection::server::Error> {
+    let reflection = || {
+        tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(knight_proto::FILE_DESCRIPTOR_SET)
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+            // With these, grpcurl can print error details.
+            .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
+    };
+    // ghz before 0.117 knows only v1alpha.
+    Ok(routes
+        .add_service(reflection().build_v1()?.accept_compressed(Gzip))
+        .add_service(reflection().build_v1alpha()?.accept_compressed(Gzip)))
 }

@@ -3,7 +3,11 @@
 use std::{num::NonZeroUsize, path::PathBuf, thread, time::Duration};
 
 use bytesize::ByteSize;
-use clap::{Args, ValueEnum, builder::RangedU64ValueParser, value_parser};
+use clap::{
+    Args, ValueEnum,
+    builder::{BoolishValueParser, RangedU64ValueParser},
+    value_parser,
+};
 use knight_proto::MAX_BATCH_CASES;
 
 const MAX_SEARCH_AREA: u32 = 4096 * 4096;
@@ -28,6 +32,10 @@ pub struct Settings {
     /// How cases are answered
     #[arg(long, env = "KNIGHT_SERVER_SOLVER", value_enum, default_value_t)]
     pub solver: SolverMode,
+
+    /// Do not describe the API to callers; ghz and grpcurl then need the .proto file
+    #[arg(long, env = "KNIGHT_SERVER_NO_REFLECTION", value_parser = BoolishValueParser::new())]
+    pub no_reflection: bool,
 
     /// Serve TLS with this certificate chain (PEM)
     #[arg(
@@ -141,6 +149,7 @@ impl Default for Settings {
         Self {
             workers: None,
             solver: SolverMode::default(),
+            no_reflection: false,
             cert: None,
             key: None,
             cacert: None,

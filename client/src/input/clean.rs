@@ -2,12 +2,14 @@
 //! after each. Anything else is left untouched for the general parser.
 //!
 //! Reading a digit at a time mispredicts a branch for most numbers, since their lengths vary. This
-//! reads each number as one word and takes no branch that depends on its length.
+//! finds all the separators of a case at once, and takes no branch that depends on a length.
+
+use std::hint;
 
 use crate::case::{Case, Notation};
 
-/// Enough for five numbers of seven digits, each with a CRLF, and a word read at the last.
-const WINDOW: usize = 64;
+/// A case is looked for in 32 bytes. The rest is room for reading a word at the end of them.
+const WINDOW: usize = 40;
 
 const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
 
@@ -42,38 +44,52 @@ pub fn cases(
 /// The numbers, how many lines down the start and the target are, and the length in bytes.
 #[inline]
 fn five_numbers(window: &[u8; WINDOW]) -> Option<([i32; 5], [u64; 2], usize)> {
-    let (mut numbers, mut ends_line, mut at) = ([0; 5], [false; 5], 0);
+    let (mut numbers, mut ends_line) = ([0; 5], [false; 5]);
+    let (mut separators, mut at) = (not_digits(window), 0);
     for (number, ends_line) in numbers.iter_mut().zip(&mut ends_line) {
-        let (value, digits) = leading_number(*window.get(at..)?.first_chunk()?)?;
-        at += digits;
-        if window[at] == b'\r' && window[at + 1] == b'\n' {
-            at += 1;
+        let mut end = separators.trailing_zeros() as usize;
+        *number = value(*window.get(at..)?.first_chunk()?, end - at)?;
+        if window[end] == b'\r' {
+            // Not rare in a file that has any, but a branch is faster than what this would be
+            // compiled to otherwise.
+            hint::cold_path();
+            (separators, end) = (separators & separators.wrapping_sub(1), end + 1);
+            if window[end] != b'\n' {
+                return None;
+            }
         }
-        *ends_line = window[at] == b'\n';
-        if !*ends_line && window[at] != b' ' {
+        *ends_line = window[end] == b'\n';
+        if !*ends_line && window[end] != b' ' {
             return None;
         }
-        (*number, at) = (value, at + 1);
+        (separators, at) = (separators & separators.wrapping_sub(1), end + 1);
     }
     let [after_side, false, after_start, false, true] = ends_line else { return None };
     let start = u64::from(after_side);
     Some((numbers, [start, start + u64::from(after_start)], at))
 }
 
-/// The number of one to seven digits that the bytes start with, and its length.
+/// A bit for each of the first 32 bytes, set if it is not a digit.
 #[inline]
-fn leading_number(bytes: [u8; 8]) -> Option<(i32, usize)> {
-    let values = u64::from_le_bytes(bytes) ^ (EACH_BYTE * u64::from(b'0'));
-    // Adding 0x76 sets the top bit of a byte over 9. Carries only reach bytes after the first such.
-    let not_digits = (values.wrapping_add(EACH_BYTE * 0x76) | values) & (EACH_BYTE * 0x80);
-    let digits = not_digits.trailing_zeros() as usize / 8;
-    if !(1..8).contains(&digits) {
-        return None;
-    }
-    // Pad to eight digits with leading zeros, then combine neighbours: in twos, fours and eights.
-    let ones = values << (64 - 8 * digits);
-    let twos = (ones.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let fours = (twos.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    let eight = (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32;
-    Some((eight.cast_signed(), digits))
+fn not_digits(window: &[u8; WINDOW]) -> u32 {
+    let words: &[[u8; 8]] = window.as_chunks().0;
+    u32::from_le_bytes([0, 1, 2, 3].map(|index| {
+        let values = u64::from_le_bytes(words[index]) ^ (EACH_BYTE * u64::from(b'0'));
+        // Adding 0x76 sets the top bit of a byte over 9. Only a byte outside ASCII carries into
+        // the next, and that one ends the case before the next is looked at.
+        let top_bits = (values.wrapping_add(EACH_BYTE * 0x76) | values) & (EACH_BYTE * 0x80);
+        // This moves all eight into the highest byte.
+        top_bits.wrapping_mul(0x0002_0408_1020_4081).to_be_bytes()[0]
+    }))
+}
+
+/// The number that the first `digits` bytes spell, if they are one to four.
+#[inline]
+fn value(bytes: [u8; 4], digits: usize) -> Option<i32> {
+    (1..=4).contains(&digits).then(|| {
+        // Pad with leading zeros, then combine neighbours: in twos, and then the two twos.
+        let ones = (u32::from_le_bytes(bytes) & 0x0f0f_0f0f) << (32 - 8 * digits);
+        let twos = (ones.wrapping_mul(0x0a01) >> 8) & 0x00ff_00ff;
+        (twos.wrapping_mul(0x0064_0001) >> 16).cast_signed()
+    })
 }

@@ -48,9 +48,11 @@ impl Link {
         let (endpoint, in_process, name) = if let Some(address) = &args.addr {
             (remote(address, is_tls, args)?, None, address.to_string())
         } else {
-            let server = Server::new(&Settings::default())
-                .await
-                .map_err(|error| Error::Service(causes(&error)))?;
+            let mut settings = Settings::default();
+            // Setting it up would take a third of a short run.
+            settings.no_reflection = true;
+            let server =
+                Server::new(&settings).await.map_err(|error| Error::Service(causes(&error)))?;
             (
                 Endpoint::from_static("http://in-process"),
                 Some(Arc::new(server)),

@@ -7,7 +7,7 @@ use std::{
 
 use super::{json, progress::Progress};
 use crate::{
-    explain,
+    explain, numbers,
     puzzle::{Answers, Fault, Puzzle},
 };
 
@@ -78,11 +78,7 @@ impl Printer {
                 self.buffer.push(b'\n');
             }
         } else {
-            let mut digits = itoa::Buffer::new();
-            for &moves in &answers.moves[indices] {
-                self.buffer.extend_from_slice(digits.format(moves).as_bytes());
-                self.buffer.push(b'\n');
-            }
+            numbers::write(&mut self.buffer, &answers.moves[indices], b'\n');
         }
         Ok(())
     }
