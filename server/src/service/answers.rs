@@ -69,15 +69,26 @@ impl Answers {
         within_bounds && self.dispatcher.call.reservation.can_read_ahead(bytes)
     }
 
-    fn accept(&mut self, request: SolveRequest) -> Result<(), Status> {
+    /// Returns the response at once if it is ready and next in line. Otherwise it becomes owed.
+    #[inline]
+    fn accept(&mut self, request: SolveRequest) -> Result<Option<SolveResponse>, Status> {
         let (id, held_before) = (request.id, self.dispatcher.held);
-        let answer = match request::solve(request, self.max_batch_cases)? {
-            (rules, Form::Single(single)) => Answer::Single(self.dispatcher.single(rules, single)?),
-            (rules, Form::Batch(batch)) => Answer::Batch(self.dispatcher.batch(rules, &batch)?),
+        let (rules, form) = request::solve(request, self.max_batch_cases)?;
+        let answer = match form {
+            Form::Single(single) => {
+                if self.owed.is_empty()
+                    && let Some(solution) = self.dispatcher.look_up(&rules, &single)
+                {
+                    let form = solve_response::Form::Single(response::single(Ok(solution)));
+                    return Ok(Some(SolveResponse { id, form: Some(form) }));
+                }
+                Answer::Single(self.dispatcher.single(rules, single)?)
+            }
+            Form::Batch(batch) => Answer::Batch(self.dispatcher.batch(rules, &batch)?),
         };
         let bytes = self.dispatcher.held - held_before;
         self.owed.push_back(Owed { id, bytes, answer });
-        Ok(())
+        Ok(None)
     }
 
     /// The oldest answer that is owed, if there is one and it is ready.
@@ -116,7 +127,8 @@ impl Stream for Answers {
                 _ => return Poll::Pending,
             };
             match request.map(|request| this.accept(request?)) {
-                Some(Ok(())) => {}
+                Some(Ok(Some(response))) => return Poll::Ready(Some(Ok(response))),
+                Some(Ok(None)) => {}
                 end => (this.requests, this.failure) = (None, end.and_then(Result::err)),
             }
         }

@@ -65,23 +65,32 @@ impl Dispatcher {
         }
     }
 
+    /// The answer to the commonest kind of case, which needs neither the pool nor memory.
     #[inline]
+    pub fn look_up(&self, rules: &Rules, single: &Single) -> Option<Solution> {
+        let moves = self.solver.look_up(rules, single.case.ok().filter(|_| !single.with_route)?)?;
+        self.cases.solved.inc();
+        Some(Solution { moves: Some(moves), route: Vec::new() })
+    }
+
     pub fn single(
         &mut self,
         rules: Rules,
         single: Single,
     ) -> Result<Eventual<Result<Solution, BadCase>>, Status> {
-        let outcome =
-            match single.case.and_then(|case| Ok((case, self.solver.look_up(&rules, case)?))) {
-                Ok((case, known)) if single.with_route || known.is_none() => {
-                    return self
-                        .search_single(rules, case, known, single.with_route)
-                        .map(Either::Right);
-                }
-                looked_up => looked_up.map(|(_, moves)| Solution { moves, route: Vec::new() }),
-            };
-        count(&self.cases, &outcome);
-        Ok(Either::Left(future::ready(Ok(outcome))))
+        if let Some(solution) = self.look_up(&rules, &single) {
+            return Ok(Either::Left(future::ready(Ok(Ok(solution)))));
+        }
+        let known = single.case.ok().and_then(|case| self.solver.look_up(&rules, case));
+        match if known.is_some() { single.case } else { self.searchable(single.case) } {
+            Ok(case) => {
+                self.search_single(rules, case, known, single.with_route).map(Either::Right)
+            }
+            Err(bad) => {
+                self.cases.bad.inc();
+                Ok(Either::Left(future::ready(Ok(Err(bad)))))
+            }
+        }
     }
 
     pub fn batch(&mut self, rules: Rules, batch: &Batch) -> Result<Eventual<BatchAnswer>, Status> {
@@ -89,12 +98,16 @@ impl Dispatcher {
         let mut answer = BatchAnswer { moves: vec![0; cases.len()], ..BatchAnswer::default() };
         let (mut indices, mut to_search) = (Vec::new(), Vec::new());
         for (index, case) in (0..).zip(cases) {
-            match case.and_then(|case| Ok((case, self.solver.look_up(&rules, case)?))) {
-                Ok((case, None)) => {
+            if let Some(moves) = case.ok().and_then(|case| self.solver.look_up(&rules, case)) {
+                response::fill(&mut answer, index, Ok(Some(moves)));
+                continue;
+            }
+            match self.searchable(case) {
+                Ok(case) => {
                     indices.push(index);
                     to_search.push(case);
                 }
-                looked_up => response::fill(&mut answer, index, looked_up.map(|(_, moves)| moves)),
+                Err(bad) => response::fill(&mut answer, index, Err(bad)),
             }
         }
         self.hold(answer.moves.len() * BYTES_PER_ANSWER + answer.errors.len() * BYTES_PER_ERROR)?;
@@ -179,6 +192,11 @@ impl Dispatcher {
         async {
             finish(results).await?.pop().ok_or_else(|| Status::internal("a search gave no result"))
         }
+    }
+
+    /// Refuses a board that is too large before any memory is set aside for it.
+    fn searchable(&self, case: Result<Case, BadCase>) -> Result<Case, BadCase> {
+        case.and_then(|case| self.solver.check_area(case.size()).map(|()| case))
     }
 
     fn hold(&mut self, bytes: usize) -> Result<(), Status> {

@@ -54,15 +54,13 @@ impl Solver {
         Self { field: shortcuts.then(Field::new), max_area }
     }
 
-    /// The answer in constant time, or `None` if the case needs [`Self::distance`].
+    /// The fewest moves in constant time, or `None` if the case needs [`Self::distance`].
     #[inline]
-    pub fn look_up(&self, rules: &Rules, case: Case) -> Result<Option<u32>, BadCase> {
-        match self.field_for(rules, case.size) {
-            Some(field) => Ok(Some(field.on_board(case))),
-            None => self.check_area(case.size).map(|()| None),
-        }
+    pub fn look_up(&self, rules: &Rules, case: Case) -> Option<u32> {
+        self.field_for(rules, case.size).map(|field| field.on_board(case))
     }
 
+    /// Refuses a board that is too large to search.
     pub fn check_area(&self, size: Size) -> Result<(), BadCase> {
         if size.area() <= self.max_area.into() {
             Ok(())
