@@ -28,7 +28,7 @@ pub struct Cli {
     #[command(flatten)]
     pub settings: Settings,
 
-    /// Where to serve Prometheus metrics, at /metrics [default: nowhere]
+    /// Where to serve /metrics and /health over plain HTTP [default: nowhere]
     #[arg(
         long,
         env = "KNIGHT_SERVER_METRICS_LISTEN",

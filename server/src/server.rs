@@ -1,6 +1,10 @@
 //! The parts, put together.
 
-use std::{future, sync::Arc, time::Duration};
+use std::{
+    future,
+    sync::{Arc, atomic::Ordering},
+    time::Duration,
+};
 
 use knight_proto::v1::knight_service_server::{KnightServiceServer, SERVICE_NAME};
 use prometheus_client::registry::Registry;
@@ -12,7 +16,10 @@ use tracing::{info, warn};
 use crate::{
     Error, Settings,
     call::Gate,
-    metrics::{self, Metrics},
+    metrics::{
+        Metrics,
+        endpoint::{self, Pages},
+    },
     service::Knight,
     transport::{self, Connections, tls},
 };
@@ -24,7 +31,7 @@ const PIPE_BYTES: usize = 256 * 1024;
 pub struct Server {
     connections: Arc<Connections>,
     health: HealthReporter,
-    registry: Arc<Registry>,
+    pages: Arc<Pages>,
     metrics: Arc<Metrics>,
     metrics_listener: Option<TcpListener>,
     drain_delay: Duration,
@@ -62,7 +69,7 @@ impl Server {
                 metrics.open_connections.clone(),
             )),
             health,
-            registry: Arc::new(registry),
+            pages: Arc::new(Pages { registry, is_serving: true.into() }),
             metrics,
             metrics_listener: None,
             drain_delay: settings.drain_delay,
@@ -70,7 +77,7 @@ impl Server {
         })
     }
 
-    /// Has [`Self::serve`] also answer `GET /metrics` on this listener.
+    /// Has [`Self::serve`] also answer plain HTTP, `/metrics` and `/health`, on this listener.
     #[must_use]
     pub fn with_metrics(mut self, listener: TcpListener) -> Self {
         self.metrics_listener = Some(listener);
@@ -89,10 +96,10 @@ impl Server {
     pub async fn serve(mut self, listener: TcpListener, shutdown: impl Future<Output = ()>) {
         let metrics_listener = self.metrics_listener.take();
         let serve_metrics = async {
-            let (registry, errors) =
-                (Arc::clone(&self.registry), self.metrics.accept_errors.clone());
             match metrics_listener {
-                Some(listener) => metrics::endpoint::serve(listener, registry, errors).await,
+                Some(listener) => {
+                    endpoint::serve(listener, &self.pages, &self.metrics.accept_errors).await
+                }
                 None => future::pending().await,
             }
         };
@@ -121,6 +128,7 @@ impl Server {
     /// Waits for `shutdown`, then gives balancers time to see that the server is going.
     async fn announce(&self, shutdown: impl Future<Output = ()>) {
         shutdown.await;
+        self.pages.is_serving.store(false, Ordering::Relaxed);
         for service in ["", SERVICE_NAME] {
             self.health.set_service_status(service, ServingStatus::NotServing).await;
         }

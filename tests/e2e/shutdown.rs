@@ -74,9 +74,11 @@ async fn the_grace_period_is_a_hard_limit() {
 #[tokio::test(flavor = "multi_thread")]
 async fn during_the_delay_health_fails_and_calls_still_work() {
     let mut server = Server::start(&["--drain-delay", "1h"]);
+    assert!(server.get("/health").starts_with("HTTP/1.1 200"));
     server.signal(Signal::SIGTERM);
     server.logs_until("shutting down");
 
+    assert!(server.get("/health").starts_with("HTTP/1.1 503"));
     assert_eq!(
         client(&["health", "--addr", &server.address], "").fails(3, "not serving"),
         "NOT_SERVING\n"

@@ -23,7 +23,7 @@ pub struct Server {
     pub address: String,
     /// What it logged up to "listening".
     pub first_logs: Vec<Value>,
-    metrics_address: String,
+    pub metrics_address: String,
     process: Child,
     logs: Mutex<mpsc::Receiver<Value>>,
 }
@@ -86,11 +86,16 @@ impl Server {
         api::endpoint(&self.address).connect().await.unwrap()
     }
 
+    /// A whole response from the metrics port.
+    pub fn get(&self, path: &str) -> String {
+        let mut socket = TcpStream::connect(&self.metrics_address).unwrap();
+        socket.write_all(format!("GET {path} HTTP/1.1\r\nhost: test\r\n\r\n").as_bytes()).unwrap();
+        io::read_to_string(socket).unwrap()
+    }
+
     /// The sum of the series whose line starts with `prefix`.
     pub fn metric(&self, prefix: &str) -> u64 {
-        let mut socket = TcpStream::connect(&self.metrics_address).unwrap();
-        socket.write_all(b"GET /metrics HTTP/1.1\r\nhost: test\r\n\r\n").unwrap();
-        let page = io::read_to_string(socket).unwrap();
+        let page = self.get("/metrics");
         assert!(page.ends_with("# EOF\n"), "{page}");
         let series = page.lines().filter(|line| line.starts_with(prefix));
         series.map(|line| line.rsplit_once(' ').unwrap().1.parse::<u64>().unwrap()).sum()

@@ -1,6 +1,14 @@
-//! `GET /metrics`, for Prometheus.
+//! Plain HTTP: `/metrics` for Prometheus, and `/health` for probes that speak neither gRPC nor TLS.
 
-use std::{convert::Infallible, future, sync::Arc, time::Duration};
+use std::{
+    convert::Infallible,
+    future,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use http::{HeaderValue, Request, Response, StatusCode, header::CONTENT_TYPE};
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
@@ -12,18 +20,25 @@ use crate::transport;
 
 const MAX_SCRAPES: usize = 16;
 const SCRAPE_TIMEOUT: Duration = Duration::from_secs(5);
+const TEXT: &str = "text/plain";
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
-pub async fn serve(listener: TcpListener, registry: Arc<Registry>, accept_errors: Counter) {
+/// What the endpoint shows.
+pub struct Pages {
+    pub registry: Registry,
+    pub is_serving: AtomicBool,
+}
+
+pub async fn serve(listener: TcpListener, pages: &Arc<Pages>, accept_errors: &Counter) {
     let mut scrapes = JoinSet::new();
     loop {
         if scrapes.len() >= MAX_SCRAPES {
             scrapes.join_next().await;
         }
-        let (socket, _) = transport::accept(&listener, &accept_errors).await;
-        let registry = Arc::clone(&registry);
+        let (socket, _) = transport::accept(&listener, accept_errors).await;
+        let pages = Arc::clone(pages);
         let service = service_fn(move |request| {
-            future::ready(Ok::<_, Infallible>(respond(&request, &registry)))
+            future::ready(Ok::<_, Infallible>(respond(&request, &pages)))
         });
         let connection =
             http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(socket), service);
@@ -31,14 +46,20 @@ pub async fn serve(listener: TcpListener, registry: Arc<Registry>, accept_errors
     }
 }
 
-fn respond(request: &Request<Incoming>, registry: &Registry) -> Response<String> {
-    let mut response = Response::new(String::new());
-    if request.uri().path() != "/metrics" {
-        *response.status_mut() = StatusCode::NOT_FOUND;
-    } else if text::encode(response.body_mut(), registry).is_ok() {
-        response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(OPEN_METRICS));
-    } else {
-        *response.status_mut() = StatusCode::INTERNAL_SERVER_ERROR;
-    }
+fn respond(request: &Request<Incoming>, pages: &Pages) -> Response<String> {
+    let mut metrics = String::new();
+    let (status, kind, body) = match request.uri().path() {
+        "/health" if pages.is_serving.load(Ordering::Relaxed) => {
+            (StatusCode::OK, TEXT, "SERVING\n".into())
+        }
+        "/health" => (StatusCode::SERVICE_UNAVAILABLE, TEXT, "NOT_SERVING\n".into()),
+        "/metrics" if text::encode(&mut metrics, &pages.registry).is_ok() => {
+            (StatusCode::OK, OPEN_METRICS, metrics)
+        }
+        _ => (StatusCode::NOT_FOUND, TEXT, "try /metrics or /health\n".into()),
+    };
+    let mut response = Response::new(body);
+    *response.status_mut() = status;
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(kind));
     response
 }
