@@ -15,6 +15,7 @@ const MAX_MESSAGE_SIZE: ByteSize = ByteSize::mib(4);
 const MAX_CONNECTIONS: usize = 1024;
 const MAX_STREAMS: u32 = 2048;
 const WORK_BUDGET: ByteSize = ByteSize::mib(512);
+const STREAM_WINDOW: ByteSize = ByteSize::kib(256);
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const IDLE_TIMEOUT: Duration = Duration::from_mins(5);
 const DRAIN_DELAY: Duration = Duration::ZERO;
@@ -102,6 +103,11 @@ pub struct Settings {
     #[arg(default_value_t = WORK_BUDGET)]
     pub work_budget: ByteSize,
 
+    /// What a caller may send on one stream ahead of what the server has read
+    #[arg(long, env = "KNIGHT_SERVER_STREAM_WINDOW", value_name = "SIZE", help_heading = "Limits")]
+    #[arg(default_value_t = STREAM_WINDOW, value_parser = window)]
+    pub stream_window: ByteSize,
+
     /// Time for a new connection to get through TLS and start HTTP/2
     #[arg(
         long,
@@ -159,6 +165,7 @@ impl Default for Settings {
             max_connections: MAX_CONNECTIONS,
             max_streams: MAX_STREAMS,
             work_budget: WORK_BUDGET,
+            stream_window: STREAM_WINDOW,
             handshake_timeout: HANDSHAKE_TIMEOUT,
             idle_timeout: IDLE_TIMEOUT,
             drain_delay: DRAIN_DELAY,
@@ -188,6 +195,12 @@ fn up_to(most: usize) -> RangedU64ValueParser<usize> {
 fn workers(text: &str) -> Result<NonZeroUsize, &'static str> {
     let count: Option<NonZeroUsize> = text.parse().ok();
     count.filter(|count| count.get() <= 4096).ok_or("expected a number from 1 to 4096")
+}
+
+fn window(text: &str) -> Result<ByteSize, &'static str> {
+    // A caller may send 64 KiB before it has heard of any other figure.
+    let allowed = ByteSize::kib(64)..=ByteSize::mib(16);
+    text.parse().ok().filter(|size| allowed.contains(size)).ok_or("expected 64KiB to 16MiB")
 }
 
 fn timeout(text: &str) -> Result<Duration, String> {

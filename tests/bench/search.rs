@@ -1,6 +1,6 @@
 //! The engine, through gRPC and a one-worker server, beside searches in this process.
 
-use std::time::Duration;
+use std::{thread, time::Duration};
 
 use fastrand::Rng;
 use knight_proto::v1::SolveRequest;
@@ -86,7 +86,7 @@ pub fn beside_pathfinding() {
     const COUNT: u32 = 200;
     let (mut remote, mut rng) = (Remote::start("auto", "1"), Rng::with_seed(1));
     for (name, board) in [
-        ("open", Board::open(300, 300)),
+        ("open (by look-up)", Board::open(300, 300)),
         ("a twentieth blocked", Board::scattered(300, 300, 0.05, &mut rng)),
         ("half blocked", Board::scattered(300, 300, 0.5, &mut rng)),
         ("maze", maze(50, &mut rng)),
@@ -129,10 +129,24 @@ pub fn beside_pathfinding() {
 }
 
 pub fn two_workers() {
-    let request = api::batch(&random_cases(20_000));
-    let (mut two, mut one) = (Remote::start("search", "2"), Remote::start("search", "1"));
-    let [two, one] = race(9, [&mut || two.solve(&request), &mut || one.solve(&request)]);
+    let cases = random_cases(20_000);
+    let (whole, [first, second]) =
+        (api::batch(&cases), [&cases[..10_000], &cases[10_000..]].map(api::batch));
+    let [mut two, mut one, mut left, mut right] =
+        ["2", "1", "1", "1"].map(|workers| Remote::start("search", workers));
+    // Two processes that share nothing show how much a second core gives on this machine.
+    let mut apart = || {
+        timed(|| {
+            thread::scope(|scope| {
+                let other = scope.spawn(|| right.solve(&second).1);
+                [left.solve(&first).1, other.join().unwrap()].concat()
+            })
+        })
+    };
+    let [two, one, apart] =
+        race(21, [&mut || two.solve(&whole), &mut || one.solve(&whole), &mut apart]);
     speed_row("20,000 cases, `--solver search`, two workers", two, "one worker", one);
+    speed_row("the same", two, "two one-worker servers, half each", apart);
 }
 
 fn on_open_plane(from: Xy, to: Xy) -> u32 {

@@ -17,9 +17,6 @@ use tracing::{debug, info};
 use super::Peer;
 use crate::{Settings, call::Gate, limit::Limit};
 
-/// What a caller can make the server buffer for one stream that is not being read.
-const STREAM_WINDOW: u32 = 256 * 1024;
-
 /// The largest there is, so that stalled streams cannot starve the others. h2 also allows unread
 /// small frames in proportion to it, and drops the whole connection beyond that.
 const CONNECTION_WINDOW: u32 = u32::MAX / 2;
@@ -55,10 +52,13 @@ pub struct Connections {
 impl Connections {
     pub fn new(gate: Gate, tls: Option<TlsAcceptor>, settings: &Settings, open: Gauge) -> Self {
         let streams = settings.max_streams.saturating_add(SPARE_STREAMS);
+        let window = u32::try_from(settings.stream_window.as_u64())
+            .unwrap_or(u32::MAX)
+            .min(CONNECTION_WINDOW);
         let mut http = http2::Builder::new(TokioExecutor::new());
         http.timer(TokioTimer::new())
             .auto_date_header(false)
-            .initial_stream_window_size(STREAM_WINDOW)
+            .initial_stream_window_size(window)
             .initial_connection_window_size(CONNECTION_WINDOW)
             .max_frame_size(MAX_FRAME_SIZE)
             .max_concurrent_streams(streams)
