@@ -98,7 +98,7 @@ impl Server {
         let serve_metrics = async {
             match metrics_listener {
                 Some(listener) => {
-                    endpoint::serve(listener, &self.pages, &self.metrics.accept_errors).await
+                    endpoint::serve(listener, &self.pages, &self.metrics.accept_errors).await;
                 }
                 None => future::pending().await,
             }

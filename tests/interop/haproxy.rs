@@ -1,4 +1,4 @@
-//! The shipped HAProxy config, in front of three servers.
+//! The shipped `haproxy.cfg`, in front of three servers.
 
 use std::{net::TcpListener, os::fd::OwnedFd, process::Child};
 
