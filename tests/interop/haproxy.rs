@@ -25,7 +25,7 @@ fn all_replicas_get_work_and_losing_one_changes_no_byte() {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let address = listener.local_addr().unwrap().to_string();
         let mut haproxy = command("haproxy");
-        haproxy.args(["-q", "-f"]).arg(repository().join("server/deploy/haproxy.cfg"));
+        haproxy.arg("-f").arg(repository().join("server/deploy/haproxy.cfg"));
         for (number, server) in (1..).zip(&servers) {
             haproxy
                 .env(format!("REPLICA_{number}"), &server.address)
