@@ -20,7 +20,7 @@ pub use self::{
     terminal::Terminal,
 };
 
-pub const SAMPLE: &str = include_str!("../../docs/examples/sample.txt");
+pub const SAMPLE: &str = "3\n8\n0 0\n7 0\n100\n0 0\n30 50\n10\n1 1\n1 1\n";
 pub const SAMPLE_ANSWERS: &str = "5\n28\n0\n";
 
 /// How long to wait for something that must happen. It only turns a hang into a failure.
