@@ -3,6 +3,10 @@
 /// No word of any format is this long. A longer one is handed on in parts, to be refused.
 pub const MAX_WORD_BYTES: usize = 512;
 
+/// What a spreadsheet saves for a formula that failed. As a comment, it would drop its case unseen.
+const FAILED_CELLS: [&str; 8] =
+    ["#DIV/0!", "#ERROR!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
+
 #[derive(Debug, PartialEq, Eq)]
 pub enum Token<'a> {
     Word(&'a str),
@@ -27,8 +31,14 @@ impl Lexer {
         loop {
             let mut rest = text.chars();
             let character = rest.next()?;
-            let is_in_word = !self.is_in_comment && character != '#' && !is_separator(character);
-            if !self.word.is_empty() && (!is_in_word || self.word.len() >= MAX_WORD_BYTES) {
+            let is_in_word = !self.is_in_comment && !is_separator(character);
+            let ends_word = !is_in_word || character == '#' || self.word.len() >= MAX_WORD_BYTES;
+            if ends_word && !self.word.is_empty() {
+                if self.word.starts_with('#') && !FAILED_CELLS.contains(&&*self.word) {
+                    self.word.clear();
+                    self.is_in_comment = true;
+                    continue;
+                }
                 self.word_was_taken = true;
                 return Some(Token::Word(&self.word));
             }
@@ -38,7 +48,6 @@ impl Lexer {
                 return Some(Token::LineEnd);
             }
             self.is_mid_line |= character != '\n';
-            self.is_in_comment |= character == '#';
             if is_in_word {
                 self.word.push(in_ascii(character));
             }
@@ -71,8 +80,9 @@ impl LineEnds {
 
 pub fn is_separator(character: char) -> bool {
     let character = in_ascii(character);
-    // Spreadsheets put quotes round a cell that has a comma in it.
-    let is_punctuation = matches!(character, ',' | ';' | '(' | ')' | '[' | ']' | '{' | '}' | '"');
+    // Spreadsheets put quotes round a cell that has a comma in it, and chats fence a block of text.
+    let is_punctuation =
+        matches!(character, ',' | ';' | '(' | ')' | '[' | ']' | '{' | '}' | '"' | '`');
     // Ctrl-Z, zero-width spaces and direction marks, and the byte order mark.
     let is_invisible = matches!(character, '\u{1a}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202c}' | '\u{2060}' | '\u{feff}');
     character.is_whitespace() || is_punctuation || is_invisible
