@@ -59,7 +59,7 @@ pub enum Command {
 impl Cli {
     /// Exits after printing help, or on flags that do not parse.
     pub fn read() -> Result<Self> {
-        let matches = Self::command().get_matches();
+        let matches = Self::command().mut_subcommands(hide_what_cannot_apply).get_matches();
         if let Some(name) = matches.subcommand_name() {
             if let Some(flag) = first_typed::<solve::Args>(&matches) {
                 return Err(Error::Usage(format!(
@@ -76,6 +76,15 @@ impl Cli {
         }
         Ok(Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()))
     }
+}
+
+/// Global flags go to every command's help, unless the command has its own of the same name.
+fn hide_what_cannot_apply(command: clap::Command) -> clap::Command {
+    if !OFFLINE.contains(&command.get_name()) {
+        return command;
+    }
+    let connection = ConnectionArgs::augment_args(clap::Command::new(""));
+    command.args(connection.get_arguments().map(|flag| flag.clone().hide(true)))
 }
 
 /// The first of a group's flags that is on the command line. A variable may be meant for another
