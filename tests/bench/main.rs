@@ -7,10 +7,11 @@ mod load;
 mod measure;
 mod search;
 mod singles;
+mod stalled;
 
 use std::env;
 
-const GROUPS: [(&str, fn()); 8] = [
+const GROUPS: [(&str, fn()); 9] = [
     ("judge", judge::throughput),
     ("sample", judge::sample),
     ("singles", singles::rate),
@@ -19,6 +20,7 @@ const GROUPS: [(&str, fn()); 8] = [
     ("pathfinding", search::beside_pathfinding),
     ("workers", search::two_workers),
     ("memory", judge::memory),
+    ("stalled", stalled::memory),
 ];
 
 fn main() {

@@ -35,18 +35,6 @@ async fn assert_answers(body: RecvStream, cases: u64) {
     assert!(answers.eq((1..=cases).map(|id| (id, Some(5)))));
 }
 
-/// Waits until the server has stopped taking cases, and returns how many it took.
-async fn wait_for_stall(server: &Server) -> u64 {
-    let (mut stub, mut taken, mut unchanged) = (server.connect().await, 0, 0);
-    // Counting round trips, unlike a clock, keeps pace with a slow machine.
-    while unchanged < 50 {
-        solve(&mut stub, Vec::new()).await;
-        let now = server.metric("knight_cases_total");
-        (taken, unchanged) = (now, if now == taken && now > 0 { unchanged + 1 } else { 0 });
-    }
-    taken
-}
-
 #[tokio::test(flavor = "multi_thread")]
 async fn a_caller_of_one_frame_a_case_may_pause_its_reading() {
     let server = Server::start(&[]);
@@ -61,7 +49,7 @@ async fn a_caller_of_one_frame_a_case_may_pause_its_reading() {
         ));
     }
     must_wait.notified().await;
-    assert!(wait_for_stall(&server).await < CASES);
+    assert!(server.wait_for_stall().await < CASES);
     assert!(!paused[0].0.is_finished());
 
     let (response, stream) = start(&mut connection);
@@ -71,6 +59,25 @@ async fn a_caller_of_one_frame_a_case_may_pause_its_reading() {
 
     for (_, response, cases) in paused {
         assert_answers(response.into_body(), cases).await;
+    }
+}
+
+#[tokio::test]
+async fn a_burst_of_new_streams_may_send_a_byte_a_frame() {
+    const EACH: u64 = 100;
+    let server = Server::start(&[]);
+    let mut connection = connect(&server.address).await;
+    // Nothing is written until this task waits, so it all reaches the server at once.
+    let responses = [(); 100].map(|()| {
+        let (response, mut stream) = start(&mut connection);
+        for byte in (1..=EACH).flat_map(|id| frames::encode(&SolveRequest { id, ..single(EASY) })) {
+            stream.send_data(vec![byte].into(), false).unwrap();
+        }
+        stream.send_data(Bytes::new(), true).unwrap();
+        response
+    });
+    for response in responses {
+        assert_answers(response.await.unwrap().into_body(), EACH).await;
     }
 }
 
@@ -95,7 +102,7 @@ async fn our_client_may_be_paused_by_its_reader() {
     for (cases, args) in [(500_000, &[][..]), (20_000, &["--route"])] {
         let (server, input) = (Server::start(&[]), generated(cases, &["--max-size", "40"]));
         let paused = Client::start(&[&["--addr", &server.address], args].concat()).feed(&input);
-        assert!(wait_for_stall(&server).await < cases as u64);
+        assert!(server.wait_for_stall().await < cases as u64);
 
         assert!(paused.finish().ok() == client(args, &input).ok());
         assert_eq!(server.metric("knight_cases_total"), cases as u64, "nothing was sent twice");

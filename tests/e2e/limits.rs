@@ -89,7 +89,7 @@ fn handshake_time() {
     let server = Server::start(&["--handshake-timeout", "50ms"]);
     let mut silent = TcpStream::connect(&server.address).unwrap();
     silent.set_read_timeout(Some(PATIENCE)).unwrap();
-    assert_eq!(silent.read(&mut [0]).unwrap(), 0);
+    silent.read_to_end(&mut Vec::new()).expect("the server hangs up");
     server.logs_until("(--handshake-timeout)");
 }
 

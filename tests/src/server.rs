@@ -106,6 +106,18 @@ impl Server {
         wait_until(&format!("{prefix} changes"), || is_wanted(self.metric(prefix)));
     }
 
+    /// Waits until the server has stopped taking cases, and returns how many it took.
+    pub async fn wait_for_stall(&self) -> u64 {
+        let (mut stub, mut taken, mut unchanged) = (self.connect().await, 0, 0);
+        // Counting round trips, unlike a clock, keeps pace with a slow machine.
+        while unchanged < 50 {
+            api::solve(&mut stub, Vec::new()).await;
+            let now = self.metric("knight_cases_total");
+            (taken, unchanged) = (now, if now == taken && now > 0 { unchanged + 1 } else { 0 });
+        }
+        taken
+    }
+
     pub fn pid(&self) -> u32 {
         self.process.id()
     }

@@ -11,7 +11,6 @@ use std::{
 use bytes::Bytes;
 use futures_util::FutureExt;
 use http_body::{Body, Frame};
-use hyper::body::Incoming;
 use prometheus_client::metrics::counter::Counter;
 use tokio::time::{self, Sleep};
 use tokio_util::sync::WaitForCancellationFutureOwned;
@@ -22,13 +21,13 @@ use super::{
     framing::{Framing, Prefix},
     method::{Endless, Method},
 };
-use crate::transport::Peer;
+use crate::transport::{Inbox, Peer};
 
 /// The most that gzip can shrink anything.
 const MAX_COMPRESSION: usize = 1032;
 
 pub struct Inbound {
-    body: Incoming,
+    inbox: Inbox,
     call: Arc<Call>,
     framing: Framing,
     received: Counter,
@@ -42,14 +41,14 @@ pub struct Inbound {
 
 impl Inbound {
     pub(super) fn new(
-        body: Incoming,
+        inbox: Inbox,
         gate: &Gate,
         method: &Method,
         peer: &Peer,
         call: Arc<Call>,
     ) -> Self {
         Self {
-            body,
+            inbox,
             call,
             framing: Framing::default(),
             received: gate.metrics.received.get_or_create_owned(&method.labels),
@@ -115,13 +114,10 @@ impl Body for Inbound {
         if self.closing.as_mut().is_some_and(|closing| closing.poll_unpin(cx).is_ready()) {
             return Poll::Ready(Some(Err(super::closing())));
         }
-        let Poll::Ready(frame) = Pin::new(&mut self.body).poll_frame(cx) else {
+        let Poll::Ready(piece) = self.inbox.poll_piece(cx) else {
             return self.poll_idle(cx).map(|idle| Some(Err(idle)));
         };
         self.idle = None;
-        Poll::Ready(frame.map(|frame| match frame {
-            Ok(frame) => Ok(frame.map_data(|data| self.screen(data))),
-            Err(error) => Err(Status::from_error(error.into())),
-        }))
+        Poll::Ready(piece.map(|piece| Ok(Frame::data(self.screen(piece)))))
     }
 }

@@ -20,7 +20,6 @@ use std::{
 };
 
 use http::{Request, Response};
-use hyper::body::Incoming;
 use tokio::time;
 use tonic::{Status, body::Body, service::Routes};
 use tower::ServiceExt;
@@ -38,7 +37,7 @@ use crate::{
     Settings,
     limit::{Limit, Slot},
     metrics::Metrics,
-    transport::{Peer, Visit},
+    transport::{Inbox, Peer, Visit},
 };
 
 /// One admitted call. Handlers find it in their request's extensions.
@@ -79,7 +78,7 @@ impl Gate {
         }
     }
 
-    pub async fn handle(&self, peer: &Arc<Peer>, mut request: Request<Incoming>) -> Response<Body> {
+    pub async fn handle(&self, peer: &Arc<Peer>, mut request: Request<Inbox>) -> Response<Body> {
         let method = Method::at(request.uri().path());
         let span = info_span!("call", method = method.name(), peer = peer.name());
         let record = Record::begin(method, Arc::clone(&self.metrics), span.clone());
@@ -93,7 +92,8 @@ impl Gate {
             // Most libraries offer gzip unasked. Only a caller that compresses wants to pay for it.
             request.headers_mut().remove("grpc-accept-encoding");
         }
-        let request = request.map(|body| Inbound::new(body, self, method, peer, Arc::clone(&call)));
+        let request =
+            request.map(|inbox| Inbound::new(inbox, self, method, peer, Arc::clone(&call)));
 
         let response = self.routes.clone().oneshot(request).instrument(span);
         let Ok(response) = match call.deadline {
@@ -113,7 +113,7 @@ impl Gate {
         &self,
         peer: &Arc<Peer>,
         method: &Method,
-        request: &Request<Incoming>,
+        request: &Request<Inbox>,
     ) -> Result<Call, Status> {
         let visit = peer.visit()?;
         let slot = self.streams.take();

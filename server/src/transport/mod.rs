@@ -1,10 +1,15 @@
-//! From a socket to calls: accepting, TLS, HTTP/2 settings, and closing.
+//! From a socket to calls: accepting, TLS, HTTP/2, and closing.
 //!
 //! This stands in for `tonic::transport::Server`, which has no limit on connections, handshakes or
-//! idle time, spins when descriptors run out, and waits for ever at shutdown.
+//! idle time, drops a caller that sends small frames faster than it reads, spins when descriptors
+//! run out, and waits for ever at shutdown.
 
 mod connection;
+mod http2;
+mod inbox;
 mod peer;
+mod rationed;
+mod respond;
 pub mod tls;
 
 use std::{net::SocketAddr, time::Duration};
@@ -18,6 +23,7 @@ use tracing::warn;
 
 pub use self::{
     connection::Connections,
+    inbox::Inbox,
     peer::{Peer, Visit},
 };
 

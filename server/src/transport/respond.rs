@@ -1,0 +1,63 @@
+//! Sends one stream's response, as fast as the caller takes it.
+
+use std::{
+    future::poll_fn,
+    pin::Pin,
+    task::{Poll, ready},
+};
+
+use bytes::Bytes;
+use h2::{Reason, SendStream, server::SendResponse};
+use http::Response;
+use http_body::{Body as _, Frame};
+use tonic::body::Body;
+
+/// Ends early if the caller cancels or disconnects, which drops the work behind the response.
+pub async fn respond(
+    response: impl Future<Output = Response<Body>>,
+    mut responder: SendResponse<Bytes>,
+) -> Result<(), h2::Error> {
+    let (head, mut body) = tokio::select! {
+        biased;
+        reason = poll_fn(|cx| responder.poll_reset(cx)) => return Err(reason?.into()),
+        response = response => response.into_parts(),
+    };
+    let is_empty = body.is_end_stream();
+    let mut stream = responder.send_response(Response::from_parts(head, ()), is_empty)?;
+    if is_empty {
+        return Ok(());
+    }
+    while let Some(frame) = next_frame(&mut body, &mut stream).await? {
+        match frame.into_data() {
+            Ok(data) => {
+                wait_for_room(&mut stream).await?;
+                stream.send_data(data, false)?;
+            }
+            Err(last) => return stream.send_trailers(last.into_trailers().unwrap_or_default()),
+        }
+    }
+    stream.send_data(Bytes::new(), true)
+}
+
+async fn next_frame(
+    body: &mut Body,
+    stream: &mut SendStream<Bytes>,
+) -> Result<Option<Frame<Bytes>>, h2::Error> {
+    poll_fn(|cx| {
+        if let Poll::Ready(reason) = stream.poll_reset(cx)? {
+            return Poll::Ready(Err(reason.into()));
+        }
+        let frame = ready!(Pin::new(&mut *body).poll_frame(cx)).transpose();
+        Poll::Ready(frame.map_err(|_| Reason::INTERNAL_ERROR.into()))
+    })
+    .await
+}
+
+async fn wait_for_room(stream: &mut SendStream<Bytes>) -> Result<(), h2::Error> {
+    // Asking for more would hold part of the connection's window that other streams could use.
+    stream.reserve_capacity(1);
+    while stream.capacity() == 0 {
+        poll_fn(|cx| stream.poll_capacity(cx)).await.ok_or(Reason::CANCEL)??;
+    }
+    Ok(())
+}
