@@ -11,6 +11,7 @@ mod leap;
 mod map;
 mod route;
 mod rules;
+mod scope;
 mod search;
 mod terrain;
 #[cfg(test)]
@@ -25,7 +26,13 @@ pub use self::{
     route::Route,
     rules::{Obstacles, Rules},
 };
-use self::{field::Field, route::Trail, search::Search, terrain::Terrain};
+use self::{
+    field::Field,
+    route::Trail,
+    scope::{Scope, Strip},
+    search::Search,
+    terrain::Terrain,
+};
 
 /// The fewest moves, or `None` if the target cannot be reached.
 pub type Moves = Option<u32>;
@@ -82,16 +89,19 @@ impl Solver {
             Ok(terrain) => terrain,
             Err(bad) => return Ok(Err(bad)),
         };
-        let (leaper, ends) = (rules.leaper, [case.start, case.target]);
-        if let (Some(field), Leaper::KNIGHT) = (&self.field, leaper) {
-            // Scattered obstacles rarely add more than this to the open-plane distance.
-            let least = field.on_plane(case.start, case.target);
-            let likely = least + least / 32 + 2;
-            if let Some(moves) = search.distance(terrain, leaper, ends, Some(likely), cancel)? {
-                return Ok(Ok(Some(moves)));
-            }
+        let mut search_in = |scope: Scope| {
+            search.distance(terrain, rules.leaper, [case.start, case.target], scope, cancel)
+        };
+        // Among scattered obstacles a nearly straight route is quick to find. Often it is as short
+        // as on the open plane, and otherwise it bounds the search for a shorter one.
+        if let (Some(field), Leaper::KNIGHT) = (&self.field, rules.leaper)
+            && let Some(found) = search_in(Scope::Strip(Strip::between(case.start, case.target)))?
+        {
+            let is_shortest = found == field.on_plane(case.start, case.target);
+            let shorter = if is_shortest { None } else { search_in(Scope::Within(found - 1))? };
+            return Ok(Ok(shorter.or(Some(found))));
         }
-        search.distance(terrain, leaper, ends, None, cancel).map(Ok)
+        search_in(Scope::Board).map(Ok)
     }
 
     /// Finds a shortest route.

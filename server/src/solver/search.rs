@@ -7,6 +7,7 @@ use std::{mem, ops::ControlFlow};
 
 use super::{
     Cancel, Cancelled, Leaper, Square, leap,
+    scope::Scope,
     terrain::{Patch, Terrain},
 };
 
@@ -27,15 +28,12 @@ pub struct Search {
 
 impl Search {
     /// The fewest moves between two open squares, by a wave from each until they meet.
-    ///
-    /// With `within`, only routes of at most that many moves count. The waves then keep to the
-    /// narrow band that such routes can use, which is several times faster.
     pub fn distance(
         &mut self,
         terrain: &Terrain,
         leaper: Leaper,
         ends: [Square; 2],
-        within: Option<u32>,
+        scope: Scope,
         cancel: &Cancel,
     ) -> Result<Option<u32>, Cancelled> {
         if ends[0] == ends[1] {
@@ -43,7 +41,7 @@ impl Search {
         }
         self.begin(terrain, &ends);
         let mut depths = [0; 2];
-        for moves in 1..=within.unwrap_or(u32::MAX) {
+        for moves in 1..=scope.most_moves() {
             cancel.check_at_step(moves)?;
             let side = usize::from(self.waves[1].len() < self.waves[0].len());
             if self.waves[side].is_empty() {
@@ -54,10 +52,10 @@ impl Search {
             }
             depths[side] += 1;
             // A wave crosses a tile in about four steps, so pruning more often gains nothing.
-            if let Some(within) = within.filter(|_| depths[side] % 4 == 0) {
-                let (goal, left) = (ends[1 - side], within - depths[side]);
+            if depths[side] % 4 == 0 && !matches!(scope, Scope::Board) {
+                let (depth, goal) = (depths[side], ends[1 - side]);
                 self.waves[side]
-                    .retain(|patch| leaper.may_cover(terrain.gap(patch.tile, goal), left));
+                    .retain(|patch| scope.keeps(terrain.corner(patch.tile), depth, goal, leaper));
             }
         }
         Ok(None)

@@ -91,12 +91,6 @@ impl Terrain {
         self.open[tile] & bits != 0
     }
 
-    /// How far a square is from the nearest square of a tile, along each axis.
-    pub fn gap(&self, tile: usize, square: Square) -> (usize, usize) {
-        let ((left, top), (x, y)) = (self.corner(tile), square.indices());
-        (x.abs_diff(x.clamp(left, left + 7)), y.abs_diff(y.clamp(top, top + 7)))
-    }
-
     /// The column and row of each square of a patch.
     pub fn squares(&self, Patch { tile, mut bits }: Patch) -> impl Iterator<Item = (usize, usize)> {
         let (left, top) = self.corner(tile);
@@ -108,7 +102,7 @@ impl Terrain {
     }
 
     /// The top left square of a tile that is not in the border.
-    fn corner(&self, tile: usize) -> (usize, usize) {
+    pub fn corner(&self, tile: usize) -> (usize, usize) {
         ((tile % self.stride - 1) * 8, (tile / self.stride - 1) * 8)
     }
 }
