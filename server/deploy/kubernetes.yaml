@@ -25,6 +25,7 @@ spec:
             - --key=/tls/tls.key
             - --cacert=/tls/ca.crt
             - --workers=2
+            - --max-connections=256
             - --max-streams=512
             - --work-budget=256MiB
             - --stream-window=64KiB

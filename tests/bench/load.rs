@@ -100,32 +100,52 @@ pub fn beside_echo() {
     }
 }
 
+/// Each ready config, with and without the shortcuts.
+pub fn configs() {
+    println!(
+        "| Config | Solver | Cases a second | p50 | p99 | Server's cores |\n|---|---|---|---|---|---|"
+    );
+    for (config, cases_a_call) in [("unary", 1.0), ("stream", 1000.0), ("batch", 1000.0)] {
+        for solver in ["auto", "search"] {
+            let server = Server::start(&["--solver", solver]);
+            let Report { calls, calls_a_second, p50_ms, p99_ms } =
+                ghz(config, &server.address, &[]);
+            let (rate, cores) = (
+                calls_a_second * cases_a_call,
+                cpu_time(server.pid()).as_secs_f64() * calls_a_second / calls,
+            );
+            println!(
+                "| `{config}.toml` | `{solver}` | {rate:.0} | {p50_ms:.1} ms | {p99_ms:.1} ms | {cores:.2} |"
+            );
+        }
+    }
+}
+
 /// 1,000 concurrent streams of ten cases each, for one minute and for ten.
 pub fn soak() {
-    for seconds in [60, 600] {
+    // With no pause between cases, most of the 1,000 wait inside ghz and are not open at once.
+    for (seconds, pause) in [(60, "0s"), (60, "100ms"), (600, "100ms")] {
         let server = Server::start(&[]);
-        let flags = [
-            "--concurrency",
-            "1000",
-            "--stream-call-count",
-            "10",
-            "--duration",
-            &format!("{seconds}s"),
-        ];
+        let flags = format!(
+            "--concurrency 1000 --stream-call-count 10 --stream-interval {pause} --duration {seconds}s"
+        );
+        let flags: Vec<&str> = flags.split(' ').collect();
         let (report, samples) = thread::scope(|scope| {
             let load = scope.spawn(|| ghz("stream", &server.address, &flags));
             let sample = |_| {
-                thread::sleep(Duration::from_secs(seconds / 10));
-                format!("{:.1}", mebibytes(server.pid(), "VmRSS"))
+                thread::sleep(Duration::from_secs(seconds) / 11);
+                let (memory, open) =
+                    (mebibytes(server.pid(), "VmRSS"), server.metric("knight_open_streams"));
+                format!("{memory:.1} ({open})")
             };
             let samples: Vec<String> = (0..10).map(sample).collect();
-            (load.join().unwrap(), samples.join(" "))
+            (load.join().unwrap(), samples.join(", "))
         });
         let Report { calls, calls_a_second, p50_ms, p99_ms } = report;
         let peak = mebibytes(server.pid(), "VmHWM");
         println!(
-            "{seconds} s: {calls} calls, all OK, {calls_a_second:.0} a second, p50 {p50_ms:.0} ms, p99 {p99_ms:.0} ms"
+            "{seconds} s, pauses of {pause}: {calls} calls, all OK, {calls_a_second:.0} a second, p50 {p50_ms:.0} ms, p99 {p99_ms:.0} ms"
         );
-        println!("server peak {peak:.1} MiB; at each tenth of the run: {samples}");
+        println!("server's MiB at the peak: {peak:.1}; along the way (open streams): {samples}");
     }
 }

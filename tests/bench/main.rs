@@ -1,5 +1,5 @@
 //! `cargo bench`: each row beside its peers, in the same run. It needs Linux, a C compiler and, for
-//! the load rows, ghz. Name groups after `--` to run only those; `soak` runs only when named.
+//! the load rows, ghz. Name groups after `--` to run only those.
 
 mod echo;
 mod judge;
@@ -23,23 +23,30 @@ const GROUPS: [(&str, fn()); 9] = [
     ("stalled", stalled::memory),
 ];
 
+/// These have no peer, and print in a form of their own.
+const ON_REQUEST: [(&str, fn()); 2] = [("configs", load::configs), ("soak", load::soak)];
+
 fn main() {
-    let args: Vec<String> = env::args().skip(1).filter(|arg| !arg.starts_with("--")).collect();
-    if args == [echo::ARGUMENT] {
+    let names: Vec<String> = env::args().skip(1).filter(|arg| !arg.starts_with("--")).collect();
+    if names == [echo::ARGUMENT] {
         return echo::serve();
     }
-    let names: Vec<&str> = if args.is_empty() {
-        GROUPS.map(|group| group.0).into()
-    } else {
-        args.iter().map(|name| &**name).collect()
-    };
+    for name in &names {
+        assert!(
+            GROUPS.iter().chain(&ON_REQUEST).any(|group| group.0 == name),
+            "no group is called {name}"
+        );
+    }
+    // Builds the binaries before anything is timed.
     knight_tests::binary("knight-server");
-    println!("| Work | knight | Beside | Peer | Ratio |\n|---|---|---|---|---|");
-    for name in names {
-        match GROUPS.iter().find(|group| group.0 == name) {
-            Some((_, run)) => run(),
-            None if name == "soak" => load::soak(),
-            None => panic!("no group is called {name}"),
-        }
+
+    let is_named = |group: &(&str, fn())| names.iter().any(|name| name == group.0);
+    let rows: Vec<_> =
+        GROUPS.into_iter().filter(|group| names.is_empty() || is_named(group)).collect();
+    if !rows.is_empty() {
+        println!("| Work | knight | Beside | Peer | Ratio |\n|---|---|---|---|---|");
+    }
+    for (_, run) in rows.into_iter().chain(ON_REQUEST.into_iter().filter(is_named)) {
+        run();
     }
 }

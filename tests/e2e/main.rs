@@ -5,6 +5,7 @@ mod api;
 mod backpressure;
 mod boards;
 mod check;
+mod docs;
 mod ecosystem;
 mod faults;
 mod limits;

@@ -1,11 +1,24 @@
 //! grpcurl and ghz, by reflection and by the .proto file.
 
-use knight_tests::Server;
+use std::fs;
+
+use knight_tests::{Server, repository};
 use serde_json::{Deserializer, Value, json};
 
 use crate::run;
 
 const PROTO: &str = "proto/knight/v1/knight.proto";
+
+/// The requests and the responses that take turns in the API's page.
+fn documented_exchange() -> (String, Value) {
+    let page = fs::read_to_string(repository().join("docs/api.md")).unwrap();
+    let block = page.split_once("```json").unwrap().1.split_once("```").unwrap().0;
+    let messages: Vec<Value> =
+        Deserializer::from_str(block).into_iter().map(Result::unwrap).collect();
+    assert!(messages.len() >= 2);
+    let requests = messages.iter().step_by(2).map(Value::to_string).collect();
+    (requests, messages.into_iter().skip(1).step_by(2).collect())
+}
 
 #[test]
 fn grpcurl_calls_every_method() {
@@ -27,17 +40,8 @@ fn grpcurl_calls_every_method() {
         };
 
         assert_eq!(call("SolveOne", r#"{"size":8,"start":{},"target":{}}"#), json!([{"moves": 0}]));
-        let requests = r#"
-            {"id":7,"single":{"size":8,"start":{"x":0,"y":0},"target":{"x":7,"y":0}}}
-            {"batch":{"size":[8,100],"startX":[0,0],"startY":[0,0],"targetX":[7,30],"targetY":[0,50]}}
-            {"board":{"width":8,"height":3,"blocked":[{"x":2,"y":1}]},"leaper":{"a":1,"b":2},
-             "single":{"start":{},"target":{"x":1,"y":2},"withRoute":true}}"#;
-        let responses = json!([
-            {"id": "7", "single": {"moves": 5}},
-            {"batch": {"moves": [5, 28]}},
-            {"single": {"moves": 1, "route": [{}, {"x": 1, "y": 2}]}},
-        ]);
-        assert_eq!(call("Solve", requests), responses);
+        let (requests, responses) = documented_exchange();
+        assert_eq!(call("Solve", &requests), responses);
         let rows = json!([{"moves": [0, 3, 2]}, {"y": 1, "moves": [3, -1, 1]}, {"y": 2, "moves": [2, 1, 4]}]);
         assert_eq!(call("MapDistances", r#"{"size":3,"start":{}}"#), rows);
         grpcurl("Solve", "{}").fails(67, "form: a request needs");

@@ -20,6 +20,10 @@ pub use self::{
     terminal::Terminal,
 };
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/api.md")]
+struct TheRustExampleCompiles;
+
 pub const SAMPLE: &str = "3\n8\n0 0\n7 0\n100\n0 0\n30 50\n10\n1 1\n1 1\n";
 pub const SAMPLE_ANSWERS: &str = "5\n28\n0\n";
 
