@@ -42,7 +42,7 @@ spec:
             periodSeconds: 10
           resources:
             requests: {cpu: "1", memory: 256Mi}
-            limits: {cpu: "2", memory: 1Gi}
+            limits: {cpu: "2", memory: 1536Mi}
           securityContext:
             runAsNonRoot: true
             readOnlyRootFilesystem: true

@@ -109,7 +109,7 @@ impl Server {
                 () = self.announce(shutdown) => {}
             }
             if time::timeout(self.grace_period, self.connections.drain()).await.is_err() {
-                warn!("calls were still open at the end of the grace period");
+                warn!("connections were still open at the end of the grace period");
             }
         };
         tokio::select! {

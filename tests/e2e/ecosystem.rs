@@ -1,5 +1,7 @@
 //! What standard gRPC and monitoring tools expect of a server.
 
+use std::{io::ErrorKind, net::TcpStream};
+
 use futures_util::stream;
 use knight_tests::{Client, Server, api::*, binary, client, command};
 use nix::sys::signal::Signal;
@@ -151,4 +153,15 @@ fn a_port_that_is_taken_is_one_clear_line() {
         Client::spawn(command(binary("knight-server")).args(["--listen", &server.address]))
             .finish();
     second.fails(1, &format!("knight-server: cannot listen on {}: ", server.address));
+}
+
+#[test]
+fn silent_sockets_do_not_hold_up_a_health_check() {
+    let server = Server::start(&[]);
+    let silent = [(); 100].map(|()| TcpStream::connect(&server.metrics_address).unwrap());
+    assert!(server.get("/health").starts_with("HTTP/1.1 200"));
+
+    // The answer did not have to wait for these to time out.
+    silent[50].set_nonblocking(true).unwrap();
+    assert_eq!(silent[50].peek(&mut [0]).unwrap_err().kind(), ErrorKind::WouldBlock);
 }

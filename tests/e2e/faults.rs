@@ -4,7 +4,7 @@ use std::{net::TcpStream, time::Duration};
 
 use futures_util::{StreamExt, stream};
 use knight_proto::v1::{MapDistancesRequest, SolveOneRequest};
-use knight_tests::{Client, Server, api::*, binary, command, generated};
+use knight_tests::{Client, Server, api::*, binary, command, frames, generated};
 use tonic::{Code, Request};
 
 const SEARCHES: &str = "knight_pool_searches_total";
@@ -94,6 +94,43 @@ async fn a_deadline_ends_a_map() {
     let rows = server.connect().await.map_distances(with_deadline(long_map())).await.unwrap();
     assert_eq!(read_to_end(rows.into_inner()).await.1.code(), Code::DeadlineExceeded);
     assert_eq!(searches_once_idle(&server), 0);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_deadline_ends_a_call_whose_caller_does_not_read() {
+    let server = Server::start(&[]);
+    let mut connection = frames::connect(&server.address).await;
+    let (_unread, mut stream) = frames::call(
+        &mut connection,
+        "knight.v1.KnightService/MapDistances",
+        &[("grpc-timeout", "500m")],
+    );
+    let request =
+        MapDistancesRequest { size: 500, start: Some(square((0, 0))), ..Default::default() };
+    stream.send_data(frames::encode(&request), true).unwrap();
+
+    server.wait_for_metric("grpc_server_handled_total", |calls| calls == 1);
+    server.wait_for_metric("knight_open_streams", |open| open == 0);
+    assert!(server.get("/metrics").contains("grpc_code=\"DeadlineExceeded\""));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_reflection_call_that_is_cut_off_gives_its_place_back() {
+    let server = Server::start(&[]);
+    for disconnects in [false, true] {
+        let socket = tokio::net::TcpStream::connect(&server.address).await.unwrap();
+        let (mut connection, driver) = h2::client::handshake(socket).await.unwrap();
+        let driver = tokio::spawn(driver);
+        let method = "grpc.reflection.v1.ServerReflection/ServerReflectionInfo";
+        let (_response, mut stream) = frames::call(&mut connection, method, &[]);
+        server.wait_for_metric("knight_open_streams", |open| open == 1);
+        if disconnects {
+            driver.abort();
+        } else {
+            stream.send_reset(h2::Reason::CANCEL);
+        }
+        server.wait_for_metric("knight_open_streams", |open| open == 0);
+    }
 }
 
 #[tokio::test(flavor = "multi_thread")]

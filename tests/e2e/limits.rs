@@ -3,7 +3,7 @@
 use std::{io::Read, net::TcpStream};
 
 use knight_proto::v1::{self, MapDistancesRequest};
-use knight_tests::{PATIENCE, Server, api::*, client, generated};
+use knight_tests::{PATIENCE, Server, api::*, client, frames, generated};
 use tonic::{Code, codec::CompressionEncoding::Gzip};
 
 #[tokio::test]
@@ -13,12 +13,12 @@ async fn message_size_before_and_after_decompression() {
 
     let (responses, status) = exchange(&mut server.connect().await, requests.clone()).await;
     assert_eq!(responses.len(), 1);
-    assert_status(&status, Code::ResourceExhausted, "10240 (--max-message-size)");
+    assert_status(&status, Code::ResourceExhausted, "10240 bytes (--max-message-size)");
 
     let (responses, status) =
         exchange(&mut server.connect().await.send_compressed(Gzip), requests).await;
     assert_eq!(responses.len(), 1);
-    assert_status(&status, Code::ResourceExhausted, "size limit, of 10240 bytes");
+    assert_status(&status, Code::ResourceExhausted, "10240 bytes (--max-message-size)");
 }
 
 #[tokio::test]
@@ -154,4 +154,29 @@ async fn the_work_budget() {
 async fn small_calls_need_no_budget() {
     let server = Server::start(&["--work-budget", "0", "--solver", "search"]);
     solve(&mut server.connect().await, vec![single(EASY); 1000]).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_open_stream_keeps_only_what_its_messages_came_to() {
+    let server = Server::start(&[]);
+    let mut stub = server.connect().await.send_compressed(Gzip);
+    let mut rng = fastrand::Rng::with_seed(1);
+    let cases: Vec<Case> =
+        (0..300).map(|_| (300, (rng.i32(0..300), rng.i32(0..300)), (0, 0))).collect();
+    let board = v1::Board { blocked: vec![square((9, 9))], ..rectangle(320, 320) };
+    for request in [batch(&cases), on(board, (1, 2), single_with(EASY, true))] {
+        let mut call = OpenCall::sending(&mut stub, request).await;
+        call.next().await.unwrap();
+        assert_eq!(server.metric("knight_work_reserved_bytes"), 0);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn health_checks_past_the_limit_on_streams_have_a_limit_too() {
+    let server = Server::start(&["--max-streams", "1"]);
+    let mut connection = frames::connect(&server.address).await;
+    let _unsent =
+        [(); 65].map(|()| frames::call(&mut connection, "grpc.health.v1.Health/Check", &[]));
+    server.wait_for_metric("grpc_server_started_total", |calls| calls == 65);
+    client(&["health", "--addr", &server.address], "").fails(3, "(--max-streams)");
 }

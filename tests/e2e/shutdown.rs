@@ -1,14 +1,19 @@
 //! SIGTERM and Ctrl-C.
 
-use std::{io::Write, net::TcpStream};
+use std::{
+    io::{Read, Write},
+    net::TcpStream,
+};
 
 use knight_proto::v1::MapDistancesRequest;
-use knight_tests::{Server, api::*, client};
+use knight_tests::{Server, api::*, client, frames};
 use nix::sys::signal::Signal;
 use tonic::Code;
 use tonic_health::pb::{
     HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
 };
+
+const PREFACE: &[u8] = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n";
 
 #[tokio::test(flavor = "multi_thread")]
 async fn accepted_requests_are_answered_and_then_the_stream_ends() {
@@ -48,7 +53,7 @@ async fn idle_streams_watchers_and_half_open_sockets_do_not_hold_up_the_exit() {
         .unwrap();
     let _silent = TcpStream::connect(&server.address).unwrap();
     let mut deaf = TcpStream::connect(&server.address).unwrap();
-    deaf.write_all(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n").unwrap();
+    deaf.write_all(PREFACE).unwrap();
     server.wait_for_metric("knight_open_connections", |open| open == 4);
     server.signal(Signal::SIGTERM);
 
@@ -58,6 +63,31 @@ async fn idle_streams_watchers_and_half_open_sockets_do_not_hold_up_the_exit() {
         (updates.last().unwrap().status(), status.code()),
         (ServingStatus::NotServing, Code::Unavailable)
     );
+    assert_eq!(server.exit_code(), Some(0));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn answers_on_their_way_to_a_slow_reader_are_not_cut_off() {
+    let mut server = Server::start(&["--grace-period", "1h"]);
+    let socket = tokio::net::TcpStream::connect(&server.address).await.unwrap();
+    let (mut connection, mut driver) = h2::client::handshake(socket).await.unwrap();
+    let (response, mut stream) = frames::start(&mut connection);
+    stream.send_data(frames::encode(&single(EASY)), true).unwrap();
+    let response = tokio::select! {
+        response = response => response.unwrap(),
+        _ = &mut driver => panic!("the connection ended"),
+    };
+    // This caller now reads nothing until a later one, which made no call, has been given up on.
+    let mut deaf = TcpStream::connect(&server.address).unwrap();
+    deaf.write_all(PREFACE).unwrap();
+    deaf.read_exact(&mut [0]).unwrap();
+    server.wait_for_metric("grpc_server_handled_total", |calls| calls == 1);
+    server.signal(Signal::SIGTERM);
+    _ = deaf.read_to_end(&mut Vec::new());
+    server.wait_for_metric("knight_open_connections", |open| open == 1);
+
+    tokio::spawn(driver);
+    assert_eq!(frames::decode(&frames::read_all(response.into_body()).await).count(), 1);
     assert_eq!(server.exit_code(), Some(0));
 }
 

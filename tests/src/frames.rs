@@ -1,4 +1,4 @@
-//! `Solve` over bare HTTP/2, for control over how messages fall into frames.
+//! Calls over bare HTTP/2, for control over how messages fall into frames.
 
 use std::iter;
 
@@ -7,7 +7,7 @@ use h2::{
     RecvStream, SendStream,
     client::{Builder, ResponseFuture, SendRequest},
 };
-use knight_proto::v1::{SolveRequest, SolveResponse};
+use knight_proto::v1::SolveResponse;
 use prost::Message;
 use tokio::net::TcpStream;
 
@@ -21,12 +21,23 @@ pub async fn connect(address: &str) -> SendRequest<Bytes> {
 }
 
 pub fn start(connection: &mut SendRequest<Bytes>) -> (ResponseFuture, SendStream<Bytes>) {
-    let request = http::Request::post("http://test/knight.v1.KnightService/Solve")
+    call(connection, "knight.v1.KnightService/Solve", &[])
+}
+
+pub fn call(
+    connection: &mut SendRequest<Bytes>,
+    method: &str,
+    headers: &[(&str, &str)],
+) -> (ResponseFuture, SendStream<Bytes>) {
+    let mut request = http::Request::post(format!("http://test/{method}"))
         .header("content-type", "application/grpc");
+    for &(name, value) in headers {
+        request = request.header(name, value);
+    }
     connection.send_request(request.body(()).unwrap(), false).unwrap()
 }
 
-pub fn encode(request: &SolveRequest) -> Bytes {
+pub fn encode(request: &impl Message) -> Bytes {
     let message = request.encode_to_vec();
     [&[0][..], &(message.len() as u32).to_be_bytes(), &message].concat().into()
 }

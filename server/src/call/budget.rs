@@ -1,7 +1,7 @@
 //! The memory that all calls share for work in flight.
 //!
 //! A call reserves before it allocates, and is refused rather than kept waiting, so a stalled call
-//! never stalls another. It keeps its largest reservation to the end, as tonic keeps its buffers.
+//! never stalls another. What it reserves for its largest request it keeps, as tonic keeps the buffer.
 
 use std::sync::{
     Arc,
@@ -32,6 +32,10 @@ impl Budget {
         };
         self.reserved.inner().fetch_update(Relaxed, Relaxed, within_total).is_ok()
     }
+
+    fn give_back(&self, bytes: usize) {
+        self.reserved.dec_by(bytes.try_into().unwrap_or(i64::MAX));
+    }
 }
 
 /// One call's share of the [`Budget`]. Only that call's task changes it.
@@ -54,6 +58,15 @@ impl Reservation {
     /// Makes sure of this much in all for cases, boards and answers.
     pub fn cover_working(&self, bytes: usize) -> Result<(), Status> {
         self.cover(&self.working, bytes)
+    }
+
+    /// Gives back what is reserved for cases, boards and answers beyond this much.
+    pub fn trim_working(&self, bytes: usize) {
+        let spare = self.working.load(Relaxed).saturating_sub(bytes.saturating_sub(ALLOWANCE));
+        if spare > 0 {
+            self.working.fetch_sub(spare, Relaxed);
+            self.budget.give_back(spare);
+        }
     }
 
     /// Whether a call with this much in flight should take on more. Reading ahead is a luxury,
@@ -91,6 +104,6 @@ impl Reservation {
 
 impl Drop for Reservation {
     fn drop(&mut self) {
-        self.budget.reserved.dec_by(self.held().try_into().unwrap_or(i64::MAX));
+        self.budget.give_back(self.held());
     }
 }

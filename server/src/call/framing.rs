@@ -1,6 +1,8 @@
 //! Finds where gRPC messages begin in a body, without copying or decoding them.
 
-/// What the five bytes before a message say of it.
+pub const PREFIX_BYTES: usize = 5;
+
+/// What the bytes before a message say of it.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Prefix {
     pub compressed: bool,
@@ -9,7 +11,7 @@ pub struct Prefix {
 
 #[derive(Default)]
 pub struct Framing {
-    prefix: [u8; 5],
+    prefix: [u8; PREFIX_BYTES],
     filled: usize,
     /// Bytes of the current message that are still to pass.
     remaining: usize,

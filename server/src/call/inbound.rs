@@ -18,16 +18,16 @@ use tonic::Status;
 
 use super::{
     Call, Gate,
-    framing::{Framing, Prefix},
+    framing::Framing,
+    gzip::Gunzip,
     method::{Endless, Method},
 };
 use crate::transport::{Inbox, Peer};
 
-/// The most that gzip can shrink anything.
-const MAX_COMPRESSION: usize = 1032;
-
 pub struct Inbound {
     inbox: Inbox,
+    /// Present if the caller compresses.
+    gunzip: Option<Gunzip>,
     call: Arc<Call>,
     framing: Framing,
     received: Counter,
@@ -42,6 +42,7 @@ pub struct Inbound {
 impl Inbound {
     pub(super) fn new(
         inbox: Inbox,
+        is_gzip: bool,
         gate: &Gate,
         method: &Method,
         peer: &Peer,
@@ -49,6 +50,7 @@ impl Inbound {
     ) -> Self {
         Self {
             inbox,
+            gunzip: is_gzip.then(Gunzip::default),
             call,
             framing: Framing::default(),
             received: gate.metrics.received.get_or_create_owned(&method.labels),
@@ -64,7 +66,7 @@ impl Inbound {
     fn screen(&mut self, mut data: Bytes) -> Bytes {
         let (mut rest, mut messages) = (&data[..], 0);
         while let Some(prefix) = self.framing.next_prefix(&mut rest) {
-            if let Err(refusal) = self.afford(&prefix) {
+            if let Err(refusal) = self.afford(prefix.length) {
                 self.refusal = Some(refusal);
                 data.truncate(data.len() - rest.len() - 1);
                 break;
@@ -75,17 +77,34 @@ impl Inbound {
         data
     }
 
-    fn afford(&self, &Prefix { compressed, length }: &Prefix) -> Result<(), Status> {
+    fn afford(&self, length: usize) -> Result<(), Status> {
         let most = self.max_message_bytes;
         if length > most {
             return Err(Status::resource_exhausted(format!(
-                "the request has {length} bytes, and the limit is {most} (--max-message-size)"
+                "the request is over the limit of {most} bytes (--max-message-size)"
             )));
         }
-        let inflated =
-            if compressed { length.saturating_mul(MAX_COMPRESSION).min(most) } else { 0 };
-        // A buffer doubles as it grows.
-        self.call.reservation.cover_reading(length.saturating_add(inflated).saturating_mul(2))
+        // A buffer doubles as it grows, and a compressed request passes through two.
+        let buffers = 1 + usize::from(self.gunzip.is_some());
+        self.call.reservation.cover_reading(length.saturating_mul(2 * buffers))
+    }
+
+    /// The next bytes of the request, uncompressed.
+    fn poll_plain(&mut self, cx: &Context<'_>) -> Poll<Result<Option<Bytes>, Status>> {
+        loop {
+            if let Some(length) = self.gunzip.as_ref().and_then(Gunzip::next_length) {
+                self.afford(length)?;
+            }
+            let Some(gunzip) = &mut self.gunzip else { return self.inbox.poll_piece(cx) };
+            if let Some(message) = gunzip.next_message(self.max_message_bytes)? {
+                return Poll::Ready(Ok(Some(message)));
+            }
+            match ready!(self.inbox.poll_piece(cx))? {
+                Some(piece) => gunzip.push(&piece),
+                None => return Poll::Ready(Ok(gunzip.leftover())),
+            }
+            self.idle = None;
+        }
     }
 
     fn poll_idle(&mut self, cx: &mut Context<'_>) -> Poll<Status> {
@@ -114,7 +133,7 @@ impl Body for Inbound {
         if self.closing.as_mut().is_some_and(|closing| closing.poll_unpin(cx).is_ready()) {
             return Poll::Ready(Some(Err(super::closing())));
         }
-        let Poll::Ready(piece) = self.inbox.poll_piece(cx) else {
+        let Poll::Ready(piece) = self.poll_plain(cx)? else {
             return self.poll_idle(cx).map(|idle| Some(Err(idle)));
         };
         self.idle = None;

@@ -6,6 +6,7 @@
 mod budget;
 mod deadline;
 mod framing;
+mod gzip;
 mod inbound;
 mod method;
 mod outbound;
@@ -20,6 +21,7 @@ use std::{
 };
 
 use http::{Request, Response};
+use prometheus_client::metrics::gauge::Gauge;
 use tokio::time;
 use tonic::{Status, body::Body, service::Routes};
 use tower::ServiceExt;
@@ -37,15 +39,18 @@ use crate::{
     Settings,
     limit::{Limit, Slot},
     metrics::Metrics,
-    transport::{Inbox, Peer, Visit},
+    transport::{Deadline, Inbox, Peer, Visit},
 };
+
+/// Health checks that get in past the limit on streams: a busy server is still healthy.
+const SPARE_PROBES: usize = 64;
 
 /// One admitted call. Handlers find it in their request's extensions.
 pub struct Call {
     pub deadline: Option<Instant>,
     pub reservation: Reservation,
     owes_answers: AtomicBool,
-    _slot: Option<Slot>,
+    _slot: Slot,
     _visit: Visit,
 }
 
@@ -60,6 +65,7 @@ impl Call {
 pub struct Gate {
     routes: Routes,
     streams: Limit,
+    probes: Limit,
     budget: Arc<Budget>,
     max_message_bytes: usize,
     idle_timeout: Duration,
@@ -71,6 +77,7 @@ impl Gate {
         Self {
             routes: routes.prepare(),
             streams: Limit::new(settings.max_streams as usize, metrics.open_streams.clone()),
+            probes: Limit::new(SPARE_PROBES, Gauge::default()),
             budget: Arc::new(Budget::new(settings.work_budget, metrics.reserved_bytes.clone())),
             max_message_bytes: settings.max_message_bytes(),
             idle_timeout: settings.idle_timeout,
@@ -88,21 +95,25 @@ impl Gate {
         };
 
         request.extensions_mut().insert(Arc::clone(&call));
-        if !request.headers().contains_key("grpc-encoding") {
+        let is_gzip = request.headers().get("grpc-encoding").is_some_and(|name| name == "gzip");
+        if !is_gzip {
             // Most libraries offer gzip unasked. Only a caller that compresses wants to pay for it.
             request.headers_mut().remove("grpc-accept-encoding");
         }
-        let request =
-            request.map(|inbox| Inbound::new(inbox, self, method, peer, Arc::clone(&call)));
+        let request = request
+            .map(|inbox| Inbound::new(inbox, is_gzip, self, method, peer, Arc::clone(&call)));
 
         let response = self.routes.clone().oneshot(request).instrument(span);
-        let Ok(response) = match call.deadline {
+        let Ok(mut response) = match call.deadline {
             None => response.await,
             Some(deadline) => match time::timeout_at(deadline.into(), response).await {
                 Ok(response) => response,
                 Err(_) => return record.end_with(deadline::exceeded()),
             },
         };
+        if let Some(deadline) = call.deadline {
+            response.extensions_mut().insert(Deadline(deadline));
+        }
         match Status::from_header_map(response.headers()) {
             Some(status) => record.end_with(status),
             None => response.map(|body| Body::new(Outbound::new(body, record, peer, call))),
@@ -116,14 +127,13 @@ impl Gate {
         request: &Request<Inbox>,
     ) -> Result<Call, Status> {
         let visit = peer.visit()?;
-        let slot = self.streams.take();
-        // A busy server is still healthy, so probes get in regardless.
-        if slot.is_none() && !method.is_probe {
+        let spare = || self.probes.take().filter(|_| method.is_probe);
+        let slot = self.streams.take().or_else(spare).ok_or_else(|| {
             let most = self.streams.most();
-            let message =
-                format!("the server has its limit of {most} open streams (--max-streams)");
-            return Err(Status::unavailable(message));
-        }
+            Status::unavailable(format!(
+                "the server has its limit of {most} open streams (--max-streams)"
+            ))
+        })?;
         Ok(Call {
             deadline: deadline::of(request.headers())?,
             reservation: Reservation::new(Arc::clone(&self.budget)),

@@ -5,6 +5,7 @@ use std::{
     pin::Pin,
     sync::Arc,
     task::{Context, Poll},
+    time::Instant,
 };
 
 use bytes::Bytes;
@@ -77,6 +78,15 @@ impl http_body::Body for Outbound {
             self.record.status = frame.trailers_ref().and_then(Status::from_header_map);
             frame.map_data(|data| self.send(data))
         })
+    }
+}
+
+impl Drop for Outbound {
+    fn drop(&mut self) {
+        // A caller that does not read cannot be told, and its stream is reset instead.
+        if self.call.deadline.is_some_and(|deadline| deadline <= Instant::now()) {
+            self.record.status.get_or_insert_with(deadline::exceeded);
+        }
     }
 }
 

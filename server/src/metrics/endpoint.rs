@@ -1,6 +1,7 @@
 //! Plain HTTP: `/metrics` for Prometheus, and `/health` for probes that speak neither gRPC nor TLS.
 
 use std::{
+    collections::VecDeque,
     convert::Infallible,
     future,
     sync::{
@@ -14,11 +15,12 @@ use http::{HeaderValue, Request, Response, StatusCode, header::CONTENT_TYPE};
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::TokioIo;
 use prometheus_client::{encoding::text, metrics::counter::Counter, registry::Registry};
-use tokio::{net::TcpListener, task::JoinSet, time};
+use tokio::{net::TcpListener, time};
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::transport;
 
-const MAX_SCRAPES: usize = 16;
+const MAX_SCRAPES: usize = 64;
 const SCRAPE_TIMEOUT: Duration = Duration::from_secs(5);
 const TEXT: &str = "text/plain";
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -30,19 +32,22 @@ pub struct Pages {
 }
 
 pub async fn serve(listener: TcpListener, pages: &Arc<Pages>, accept_errors: &Counter) {
-    let mut scrapes = JoinSet::new();
+    let mut scrapes: VecDeque<AbortOnDropHandle<_>> = VecDeque::new();
     loop {
-        if scrapes.len() >= MAX_SCRAPES {
-            scrapes.join_next().await;
-        }
         let (socket, _) = transport::accept(&listener, accept_errors).await;
+        scrapes.retain(|scrape| !scrape.is_finished());
+        if scrapes.len() >= MAX_SCRAPES {
+            // Waiting for it instead would let silent sockets fail a health check.
+            scrapes.pop_front();
+        }
         let pages = Arc::clone(pages);
         let service = service_fn(move |request| {
             future::ready(Ok::<_, Infallible>(respond(&request, &pages)))
         });
         let connection =
             http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(socket), service);
-        scrapes.spawn(time::timeout(SCRAPE_TIMEOUT, connection));
+        let scrape = tokio::spawn(time::timeout(SCRAPE_TIMEOUT, connection));
+        scrapes.push_back(AbortOnDropHandle::new(scrape));
     }
 }
 

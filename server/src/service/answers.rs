@@ -8,6 +8,7 @@ use std::{
 
 use futures_util::{FutureExt, Stream, StreamExt};
 use knight_proto::v1::{BatchAnswer, SolveRequest, SolveResponse, solve_response};
+use prost::Message;
 use tonic::{Status, Streaming};
 
 use super::{
@@ -63,7 +64,7 @@ impl Answers {
     }
 
     fn has_room(&self) -> bool {
-        let (owed, bytes) = (self.owed.len(), self.dispatcher.held);
+        let (owed, bytes) = (self.owed.len(), self.dispatcher.held());
         let within_bounds =
             owed <= self.workers || (owed < MAX_OWED_REQUESTS && bytes < MAX_OWED_BYTES);
         within_bounds && self.dispatcher.call.reservation.can_read_ahead(bytes)
@@ -72,7 +73,7 @@ impl Answers {
     /// Returns the response at once if it is ready and next in line. Otherwise it becomes owed.
     #[inline]
     fn accept(&mut self, request: SolveRequest) -> Result<Option<SolveResponse>, Status> {
-        let (id, held_before) = (request.id, self.dispatcher.held);
+        let (id, held_before) = (request.id, self.dispatcher.held());
         let (rules, form) = request::solve(request, self.max_batch_cases)?;
         let answer = match form {
             Form::Single(single) => {
@@ -86,7 +87,7 @@ impl Answers {
             }
             Form::Batch(batch) => Answer::Batch(self.dispatcher.batch(rules, &batch)?),
         };
-        let bytes = self.dispatcher.held - held_before;
+        let bytes = self.dispatcher.held() - held_before;
         self.owed.push_back(Owed { id, bytes, answer });
         Ok(None)
     }
@@ -103,7 +104,7 @@ impl Answers {
             Answer::Batch(answer) => ready!(answer.poll_unpin(cx)).map(solve_response::Form::Batch),
         };
         let response = form.map(|form| SolveResponse { id: *id, form: Some(form) });
-        self.dispatcher.held -= *bytes;
+        self.dispatcher.release(*bytes, response.as_ref().map_or(0, Message::encoded_len));
         self.owed.pop_front();
         Poll::Ready(response)
     }

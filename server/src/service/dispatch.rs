@@ -31,7 +31,10 @@ const SQUARES_PER_TURN: u64 = 1 << 20;
 /// What setting up a search costs, in squares.
 const MIN_SEARCH_SQUARES: u64 = 1 << 10;
 
-// Memory, in bytes. A response exists up to four times over on its way to a slow reader.
+/// How many times over a response may exist on its way to a slow reader.
+const RESPONSE_COPIES: usize = 4;
+
+// Memory in bytes, those copies included.
 const BYTES_PER_ANSWER: usize = 16;
 const BYTES_PER_ERROR: usize = 48;
 const BYTES_PER_SEARCH: usize = 64 + BYTES_PER_ERROR;
@@ -50,8 +53,10 @@ pub struct Dispatcher {
     lane: Lane,
     cases: Arc<CaseMetrics>,
     pub call: Arc<Call>,
-    /// The memory that unsent answers account for. Whoever sends one subtracts its part.
-    pub held: usize,
+    /// The memory that unsent answers account for.
+    held: usize,
+    /// The memory that sending the largest response has taken, which tonic keeps.
+    kept: usize,
 }
 
 impl Dispatcher {
@@ -62,7 +67,19 @@ impl Dispatcher {
             cases: Arc::clone(&service.cases),
             call,
             held: 0,
+            kept: 0,
         }
+    }
+
+    pub fn held(&self) -> usize {
+        self.held
+    }
+
+    /// Gives up what was held for an answer, now that its response is known to be this long.
+    pub fn release(&mut self, held: usize, response_bytes: usize) {
+        self.held -= held;
+        self.kept = self.kept.max(response_bytes * RESPONSE_COPIES);
+        self.call.reservation.trim_working(self.held + self.kept);
     }
 
     /// The answer to the commonest kind of case, which needs neither the pool nor memory.
@@ -201,7 +218,7 @@ impl Dispatcher {
 
     fn hold(&mut self, bytes: usize) -> Result<(), Status> {
         self.held = self.held.saturating_add(bytes);
-        self.call.reservation.cover_working(self.held)
+        self.call.reservation.cover_working(self.held.saturating_add(self.kept))
     }
 }
 

@@ -1,13 +1,18 @@
 //! One connection, from its handshake to its close.
 
-use std::{io, pin::pin, sync::Arc, time::Duration};
+use std::{
+    io,
+    pin::pin,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use prometheus_client::metrics::gauge::Gauge;
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     time,
 };
-use tokio_rustls::TlsAcceptor;
+use tokio_rustls::{TlsAcceptor, server::TlsStream};
 use tokio_util::{either::Either, sync::CancellationToken, task::TaskTracker};
 use tonic::Status;
 use tracing::{debug, info};
@@ -22,8 +27,11 @@ use crate::{Settings, call::Gate, limit::Limit};
 /// Connections past the limit that are being told so. Any more are just closed.
 const MAX_REFUSALS: usize = 64;
 
-/// How long a peer with no calls gets to acknowledge that the connection is closing.
+/// How long a peer gets to acknowledge that the connection is closing.
 const LINGER: Duration = Duration::from_secs(1);
+
+/// How long after a call its last bytes may still be on their way to a slow reader.
+const DELIVERY: Duration = Duration::from_secs(30);
 
 /// All the connections of a server.
 pub struct Connections {
@@ -89,21 +97,10 @@ impl Connections {
         io: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
         peer: Arc<Peer>,
     ) {
-        let handshake = tokio::select! {
-            handshake = time::timeout(self.handshake_timeout, self.handshake(io)) => handshake,
-            () = peer.closing() => return,
-        };
-        let mut connection = match handshake {
-            Ok(Ok(connection)) => connection,
-            // A TCP probe connects and hangs up.
-            Ok(Err(error)) if error.kind() != io::ErrorKind::InvalidData => {
-                return debug!(peer = peer.name(), %error, "peer left during the handshake");
-            }
-            Ok(Err(error)) => return info!(peer = peer.name(), %error, "handshake failed"),
-            Err(_) => {
-                return info!(peer = peer.name(), "handshake took too long (--handshake-timeout)");
-            }
-        };
+        let began = Instant::now();
+        let Some(mut io) = self.handshake(&peer, began, self.secure(io)).await else { return };
+        let start = Http2::start(&self.http2, &mut io);
+        let Some(mut connection) = self.handshake(&peer, began, start).await else { return };
 
         let start_call = |request, responder| {
             let (this, peer) = (Arc::clone(&self), Arc::clone(&peer));
@@ -112,34 +109,63 @@ impl Connections {
                 async move { _ = respond(this.gate.handle(&peer, request), responder).await },
             );
         };
-        let mut silence = pin!(connection.silence(self.idle_timeout));
+        let mut silence = connection.silence(self.idle_timeout);
         tokio::select! {
             ended = connection.serve(start_call) => {
                 return debug!(peer = peer.name(), ?ended, "connection closed");
             }
             () = &mut silence => return info!(peer = peer.name(), "peer does not answer pings"),
             () = peer.closing() => {}
-            () = peer.idle_for(self.idle_timeout) => {}
+            () = peer.idle(self.idle_timeout, self.idle_timeout) => {}
         }
+
         connection.go_away();
+        let mut gone = pin!(peer.idle(LINGER, DELIVERY));
         tokio::select! {
-            _ = connection.serve(start_call) => {}
-            () = silence => {}
-            () = peer.idle_for(LINGER) => {}
+            _ = connection.serve(start_call) => drop(connection),
+            () = silence => return,
+            () = &mut gone => return,
+        }
+        // Were the socket closed before the peer's, a late frame from it would draw a reset, and
+        // that discards the answers that it has not read yet.
+        let mut sink = tokio::io::sink();
+        tokio::select! {
+            _ = tokio::io::copy(&mut io, &mut sink) => {}
+            () = gone => {}
         }
     }
 
-    async fn handshake<T: AsyncRead + AsyncWrite + Unpin>(
+    async fn secure<T: AsyncRead + AsyncWrite + Unpin>(
         &self,
         io: T,
-    ) -> io::Result<Http2<impl AsyncRead + AsyncWrite + use<T>>> {
-        let io = match &self.tls {
+    ) -> io::Result<Either<Box<TlsStream<T>>, T>> {
+        Ok(match &self.tls {
             Some(tls) => Either::Left(Box::new(tls.accept(io).await?)),
             None => Either::Right(io),
-        };
-        Http2::start(&self.http2, io).await.map_err(|error| {
-            let problem = "the peer does not speak HTTP/2, or expects TLS";
-            error.into_io().unwrap_or_else(|| io::Error::new(io::ErrorKind::InvalidData, problem))
         })
+    }
+
+    /// Takes one step of the handshake within its time, or logs why not.
+    async fn handshake<T>(
+        &self,
+        peer: &Peer,
+        began: Instant,
+        step: impl Future<Output = io::Result<T>>,
+    ) -> Option<T> {
+        let step = time::timeout(self.handshake_timeout.saturating_sub(began.elapsed()), step);
+        let (outcome, peer) = tokio::select! {
+            outcome = step => (outcome, peer.name()),
+            () = peer.closing() => return None,
+        };
+        match outcome {
+            Ok(Ok(done)) => return Some(done),
+            // A TCP probe connects and hangs up.
+            Ok(Err(error)) if error.kind() != io::ErrorKind::InvalidData => {
+                debug!(peer, %error, "peer left during the handshake");
+            }
+            Ok(Err(error)) => info!(peer, %error, "handshake failed"),
+            Err(_) => info!(peer, "handshake took too long (--handshake-timeout)"),
+        }
+        None
     }
 }

@@ -61,10 +61,13 @@ pub struct Http2<T> {
 
 impl<T: AsyncRead + AsyncWrite> Http2<T> {
     /// Waits for the peer's preface.
-    pub async fn start(builder: &Builder, io: T) -> Result<Self, h2::Error> {
+    pub async fn start(builder: &Builder, io: T) -> io::Result<Self> {
         let (reader, writer) = io::split(io);
         let (reader, renewal) = Rationed::new(reader);
-        let connection = builder.handshake(io::join(reader, writer)).await?;
+        let connection = builder.handshake(io::join(reader, writer)).await.map_err(|error| {
+            let problem = "the peer does not speak HTTP/2, or expects TLS";
+            error.into_io().unwrap_or_else(|| io::Error::new(io::ErrorKind::InvalidData, problem))
+        })?;
         Ok(Self { connection, renewal, filling: FuturesUnordered::new() })
     }
 
@@ -89,7 +92,7 @@ impl<T: AsyncRead + AsyncWrite> Http2<T> {
     }
 
     /// Completes when the peer leaves a ping unanswered.
-    pub fn silence(&mut self, between_pings: Duration) -> impl Future<Output = ()> + use<T> {
+    pub fn silence(&mut self, between_pings: Duration) -> BoxFuture<'static, ()> {
         let pings = self.connection.ping_pong();
         async move {
             let Some(mut pings) = pings else { return future::pending().await };
@@ -100,6 +103,7 @@ impl<T: AsyncRead + AsyncWrite> Http2<T> {
                 }
             }
         }
+        .boxed()
     }
 
     /// Tells the peer to open no more streams. The connection closes after the last.

@@ -15,6 +15,7 @@ use futures_util::{
 };
 use h2::{FlowControl, RecvStream};
 use parking_lot::Mutex;
+use tonic::Status;
 
 /// The reader copies what it takes, so it gets little at a time.
 const MAX_PIECE: usize = 32 * 1024;
@@ -28,52 +29,71 @@ pub struct Inbox {
 #[derive(Default)]
 struct Unread {
     bytes: BytesMut,
-    has_ended: bool,
+    end: Option<End>,
     reader: Option<Waker>,
+}
+
+#[derive(Clone, Copy)]
+enum End {
+    Whole,
+    Cut,
 }
 
 impl Inbox {
     /// An inbox, and the future that fills it until the request ends or the inbox is dropped.
     pub(super) fn open(mut frames: RecvStream) -> (Self, impl Future<Output = ()>) {
         let (unread, flow) = (Arc::<Mutex<Unread>>::default(), frames.flow_control().clone());
-        let shared = Arc::clone(&unread);
+        let filler = Filler(Arc::clone(&unread));
         let (fill, filling) = future::abortable(async move {
-            // An error needs no passing on: it ends the whole call, through the sending side.
-            while let Ok(frame) = frames.data().await.transpose() {
-                let mut unread = shared.lock();
-                unread.has_ended = frame.is_none();
-                unread.bytes.extend_from_slice(&frame.unwrap_or_default());
-                if let Some(reader) = unread.reader.take() {
-                    reader.wake();
-                }
-                if unread.has_ended {
-                    break;
-                }
+            while let Some(frame) = frames.data().await {
+                let Ok(frame) = frame else { return };
+                filler.update(|unread| unread.bytes.extend_from_slice(&frame));
             }
+            filler.update(|unread| unread.end = Some(End::Whole));
         });
         (Self { unread, flow, filling }, fill.map(drop))
     }
 
     /// The next bytes, or `None` at the end of the request.
-    pub fn poll_piece(&mut self, cx: &Context<'_>) -> Poll<Option<Bytes>> {
+    pub fn poll_piece(&mut self, cx: &Context<'_>) -> Poll<Result<Option<Bytes>, Status>> {
         let mut unread = self.unread.lock();
-        let piece = match unread.bytes.len() {
-            0 if unread.has_ended => return Poll::Ready(None),
-            0 => {
+        let piece = match (unread.bytes.len(), unread.end) {
+            (0, Some(End::Whole)) => return Poll::Ready(Ok(None)),
+            (0, Some(End::Cut)) => return Poll::Ready(Err(Status::aborted("the caller has gone"))),
+            (0, None) => {
                 unread.reader = Some(cx.waker().clone());
                 return Poll::Pending;
             }
-            length => unread.bytes.split_to(length.min(MAX_PIECE)).freeze(),
+            (length, _) => unread.bytes.split_to(length.min(MAX_PIECE)).freeze(),
         };
         drop(unread);
         // Only now may the caller send that much more. This fails only on a stream that is over.
         _ = self.flow.release_capacity(piece.len());
-        Poll::Ready(Some(piece))
+        Poll::Ready(Ok(Some(piece)))
     }
 }
 
 impl Drop for Inbox {
     fn drop(&mut self) {
         self.filling.abort();
+    }
+}
+
+struct Filler(Arc<Mutex<Unread>>);
+
+impl Filler {
+    fn update(&self, change: impl FnOnce(&mut Unread)) {
+        let mut unread = self.0.lock();
+        change(&mut unread);
+        if let Some(reader) = unread.reader.take() {
+            reader.wake();
+        }
+    }
+}
+
+/// A cancel or a disconnect must reach a reader in a task of its own, as reflection's is.
+impl Drop for Filler {
+    fn drop(&mut self) {
+        self.update(|unread| _ = unread.end.get_or_insert(End::Cut));
     }
 }

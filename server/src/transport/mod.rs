@@ -25,6 +25,7 @@ pub use self::{
     connection::Connections,
     inbox::Inbox,
     peer::{Peer, Visit},
+    respond::Deadline,
 };
 
 const FIRST_PAUSE: Duration = Duration::from_millis(5);

@@ -19,9 +19,10 @@ pub struct Peer {
     activity: Mutex<Activity>,
 }
 
+#[derive(Default)]
 struct Activity {
     open_calls: usize,
-    since: Instant,
+    last_end: Option<Instant>,
 }
 
 /// Keeps a connection from counting as idle.
@@ -29,8 +30,7 @@ pub struct Visit(Arc<Peer>);
 
 impl Peer {
     pub(super) fn new(name: String, refusal: Option<Status>, closing: CancellationToken) -> Self {
-        let activity = Mutex::new(Activity { open_calls: 0, since: Instant::now() });
-        Self { name, refusal, closing, activity }
+        Self { name, refusal, closing, activity: Mutex::default() }
     }
 
     pub fn name(&self) -> &str {
@@ -53,14 +53,15 @@ impl Peer {
         Box::pin(self.closing.clone().cancelled_owned())
     }
 
-    /// Completes when no call has been open for this long, counting from now at the earliest.
-    pub(super) async fn idle_for(&self, timeout: Duration) {
-        let mut wait = timeout;
+    /// Completes after `at_least`, once no call has been open for `quiet`.
+    pub(super) async fn idle(&self, at_least: Duration, quiet: Duration) {
+        let mut wait = at_least;
         while !wait.is_zero() {
             time::sleep(wait).await;
             wait = match *self.activity.lock() {
-                Activity { open_calls: 0, since } => timeout.saturating_sub(since.elapsed()),
-                Activity { .. } => timeout,
+                Activity { open_calls: 1.., .. } => quiet,
+                Activity { last_end: Some(end), .. } => quiet.saturating_sub(end.elapsed()),
+                Activity { last_end: None, .. } => Duration::ZERO,
             };
         }
     }
@@ -70,6 +71,6 @@ impl Drop for Visit {
     fn drop(&mut self) {
         let mut activity = self.0.activity.lock();
         activity.open_calls -= 1;
-        activity.since = Instant::now();
+        activity.last_end = Some(Instant::now());
     }
 }

@@ -5,7 +5,7 @@ use std::{error::Error as StdError, path::Path, sync::Arc};
 use tokio_rustls::{
     TlsAcceptor,
     rustls::{
-        RootCertStore, ServerConfig,
+        self, RootCertStore, ServerConfig,
         crypto::ring,
         pki_types::{
             CertificateDer, PrivateKeyDer,
@@ -45,7 +45,12 @@ pub fn acceptor(settings: &Settings) -> Result<Option<TlsAcceptor>, Error> {
         .and_then(|config| {
             config.with_client_cert_verifier(callers).with_single_cert(chain, secret)
         })
-        .map_err(in_file(key))?;
+        .map_err(|error| match error {
+            rustls::Error::InvalidCertificate(problem) => {
+                in_file(cert)(format!("it is not a valid X.509 version 3 certificate: {problem}"))
+            }
+            error => in_file(key)(error),
+        })?;
     config.alpn_protocols = vec![b"h2".to_vec()];
     Ok(Some(Arc::new(config).into()))
 }
