@@ -3,6 +3,7 @@
 use std::{
     fmt::Display,
     io::{self, Write},
+    path::Path,
 };
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -24,6 +25,10 @@ pub enum Error {
 }
 
 impl Error {
+    pub fn unwritable(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |error| Self::Input(format!("cannot write {}: {error}", path.display()))
+    }
+
     /// Tells the user, and returns the exit code.
     pub fn report(&self) -> u8 {
         let code = match self {

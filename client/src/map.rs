@@ -70,9 +70,7 @@ pub fn run(Args { from, puzzle: args, image }: &Args, connection: &ConnectionArg
     })?;
     let map = HeatMap::new(board, distances);
     match image {
-        Some(path) => map
-            .save_png(path)
-            .map_err(|error| Error::Input(format!("cannot write {}: {error}", path.display()))),
+        Some(path) => map.save_png(path).map_err(Error::unwritable(path)),
         None => Ok(write!(io::stdout(), "{}", map.draw(notation, Screen::of_stdout()))?),
     }
 }

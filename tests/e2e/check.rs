@@ -107,6 +107,17 @@ fn the_closed_form_without_an_exception() {
 }
 
 #[test]
+fn the_closed_form_with_an_exception_too_wide() {
+    for (mistake, side) in [
+        ("corner-exception-on-edges", 4),
+        ("4x4-exception-on-any-row", 4),
+        ("4x4-exception-on-any-board", 5),
+    ] {
+        assert_eq!(judged(mistake, &NO_HURRY), ("WA".into(), vec![side]), "{mistake}");
+    }
+}
+
+#[test]
 fn marking_squares_as_they_leave_the_queue() {
     let (verdict, sides) = judged("marks-late", &["--time-limit", "1m", "--memory-limit", "32MiB"]);
     assert!(verdict == "MLE" && matches!(sides[..], [5..100]), "{verdict} {sides:?}");

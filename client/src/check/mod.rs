@@ -39,15 +39,17 @@ pub struct Args {
     save: Option<PathBuf>,
 
     /// Time for one input, not counting start-up
-    #[arg(long, env = "KNIGHT_TIME_LIMIT", value_name = "TIME", default_value = "1s", value_parser = positive_duration)]
+    #[arg(long, env = "KNIGHT_TIME_LIMIT", value_name = "TIME")]
+    #[arg(default_value = "1s", value_parser = positive_duration)]
     time_limit: Duration,
 
     /// Resident memory, children included
-    #[arg(long, env = "KNIGHT_MEMORY_LIMIT", value_name = "SIZE", default_value = "256MiB", value_parser = memory)]
+    #[arg(long, env = "KNIGHT_MEMORY_LIMIT", value_name = "SIZE")]
+    #[arg(default_value = "256MiB", value_parser = memory)]
     memory_limit: ByteSize,
 
     /// The solution and its arguments. It runs with your rights: this is not a sandbox
-    #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]
+    #[arg(required = true, last = true, value_name = "CMD")]
     command: Vec<OsString>,
 }
 
@@ -71,13 +73,11 @@ pub fn run(args: &Args, connection: &ConnectionArgs) -> Result<()> {
         let original_cases = trial.cases.len();
         let trial = if hint.is_none() { shrink::shrink(&mut judge, trial)? } else { trial };
         // The exit code is the verdict, even if nobody reads the report.
-        _ = io::stdout()
-            .write_all(report::failure(&service, name, original_cases, &trial, hint)?.as_bytes());
+        _ = io::stdout().write_all(
+            report::failure(&service, name, original_cases, &trial, hint.as_deref())?.as_bytes(),
+        );
         if let Some(path) = &args.save {
-            let unwritable = |error: io::Error| {
-                Error::Input(format!("cannot write {}: {error}", path.display()))
-            };
-            fs::write(path, judge::as_text(&trial.cases)).map_err(unwritable)?;
+            fs::write(path, judge::as_text(&trial.cases)).map_err(Error::unwritable(path))?;
         }
         return Err(Error::Reported);
     }
@@ -85,23 +85,31 @@ pub fn run(args: &Args, connection: &ConnectionArgs) -> Result<()> {
 }
 
 /// A cause of failure that has nothing to do with the cases, so that shrinking them is no use.
-fn diagnose(judge: &mut Judge<'_>, failed: &Trial) -> Result<Option<&'static str>> {
-    const IGNORES_INPUT: &str = "The output ignores the input: it is the same for another one. \
-        If the program reads a file such as input.txt, make it read standard input.";
-    const NEVER_ENDS: &str = "The program does not finish even when it is given no cases.";
+fn diagnose(judge: &mut Judge<'_>, failed: &Trial) -> Result<Option<String>> {
+    const USE_STDIN: &str = "If it reads a file such as input.txt, make it read standard input.";
 
-    let lacks_a_file = ["No such file", "ENOENT", "NoSuchFile"]
-        .iter()
-        .any(|sign| failed.run.stderr.contains(sign));
-    match failed.verdict {
-        Verdict::TimeLimit => return Ok(judge.start_up().is_none().then_some(NEVER_ENDS)),
-        Verdict::WrongAnswer => {}
-        Verdict::RuntimeError if lacks_a_file => {}
+    let mut fails_alike = |cases: Vec<Case>| {
+        let (ours, other) = (&failed.run, judge.try_once(cases)?.run);
+        Ok::<_, Error>((ours.ending, &ours.stdout) == (other.ending, &other.stdout))
+    };
+    let other_cases = vec![Case::new(9, (0, 0), (8, 8)); failed.cases.len() % 2 + 1];
+    let symptom = match failed.verdict {
+        Verdict::WrongAnswer if fails_alike(other_cases.clone())? => {
+            if failed.run.stdout.is_empty() {
+                "the program prints nothing for another one either"
+            } else {
+                "it is the same for another one"
+            }
+        }
+        Verdict::RuntimeError if fails_alike(other_cases)? && fails_alike(Vec::new())? => {
+            "the program fails even with no cases, so see its standard error"
+        }
+        Verdict::TimeLimit if judge.start_up().is_none() => {
+            return Ok(Some("The program does not finish even when it is given no cases.".into()));
+        }
         _ => return Ok(None),
-    }
-    let other = judge.try_once(vec![Case::new(9, (0, 0), (8, 8)); failed.cases.len() % 2 + 1])?;
-    Ok((other.run.stdout == failed.run.stdout && other.run.ending == failed.run.ending)
-        .then_some(IGNORES_INPUT))
+    };
+    Ok(Some(format!("The output ignores the input: {symptom}.\n{USE_STDIN}")))
 }
 
 fn memory(text: &str) -> Result<ByteSize, &'static str> {

@@ -8,6 +8,7 @@ use std::{
     fs::File,
     io::{self, Read, Seek},
     os::unix::{fs::FileExt, process::CommandExt},
+    path::Path,
     process::{Child, Command, ExitStatus},
     sync::{
         Arc,
@@ -122,9 +123,11 @@ impl<'a> Program<'a> {
             .stderr(stderr.try_clone().map_err(trouble)?);
 
         let began = Instant::now();
-        let child = command
-            .spawn()
-            .map_err(|error| Error::Usage(format!("cannot run {}: {error}", name.display())))?;
+        let child = command.spawn().map_err(|error| {
+            let is_here = error.kind() == io::ErrorKind::NotFound && Path::new(name).is_file();
+            let hint = if is_here { "; for a file in this folder, start with ./" } else { "" };
+            Error::Usage(format!("cannot run {}: {error}{hint}", name.display()))
+        })?;
         let most_output = input.len() as u64 + SPARE_BYTES;
         let is_flooding = || stdout.metadata().is_ok_and(|file| file.len() > most_output);
         let (stopped, usage, weighed) = self

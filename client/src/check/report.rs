@@ -19,12 +19,17 @@ use crate::{
 const END_LINES: usize = 15;
 const MAX_LINE_CHARACTERS: usize = 200;
 
+/// A longer report repeats its verdict at the end.
+const SCREEN_LINES: usize = 40;
+
 pub fn success(passed: &[Trial], start_up: Option<Duration>) -> String {
     let cases = count(passed.iter().map(|trial| trial.cases.len() as u64).sum(), "case");
     let slowest = passed.iter().map(|trial| trial.run.time).max().unwrap_or_default();
     let memory = passed.iter().map(|trial| trial.run.memory).max().unwrap_or_default();
     let start_up = start_up
-        .map(|time| format!("Start-up took {} ms of that.\n", time.as_millis()))
+        .map(|time| {
+            format!("Start-up took up to {} ms, which was added to the limit.\n", time.as_millis())
+        })
         .unwrap_or_default();
     format!(
         "AC: {cases} in {}\n{}{start_up}",
@@ -41,7 +46,7 @@ pub fn failure(
     hint: Option<&str>,
 ) -> Result<String> {
     let Trial { cases, expected, run, verdict, first_wrong } = trial;
-    let headline = match (run.ending, first_wrong) {
+    let headline: String = match (run.ending, first_wrong) {
         (Ending::OutOfTime, _) => "TLE: over the time limit".into(),
         (Ending::OutOfMemory, _) => "MLE: over the memory limit".into(),
         (Ending::Flooded, _) => "WA: stopped for writing far too much".into(),
@@ -68,7 +73,9 @@ pub fn failure(
         let picture = draw::route(&puzzle.board_of(case), case, &route, Screen::of_stdout());
         sections.push(format!("A shortest route for case {}:\n{picture}", index + 1));
     }
-    Ok(sections.join("\n"))
+    let report = sections.join("\n");
+    let has_scrolled_away = report.lines().count() > SCREEN_LINES;
+    Ok(if has_scrolled_away { format!("{report}\n{headline}\n") } else { report })
 }
 
 fn usage(time: Duration, Memory { bytes, is_upper_bound }: Memory) -> String {

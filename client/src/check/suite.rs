@@ -10,8 +10,8 @@ use crate::{
 };
 
 // Inputs are short, so that an ordinary solution in a slow language fits in the judge's limits.
-const MAX_CASES: usize = 50;
-const MAX_SQUARES: i32 = 2 * 300 * 300;
+const MAX_CASES: usize = 100;
+const MAX_SQUARES: i32 = 300 * 300;
 
 /// Each input with its name: the sample first, then from small boards to large.
 pub fn built_in() -> Vec<(&'static str, Vec<Case>)> {
@@ -20,12 +20,13 @@ pub fn built_in() -> Vec<(&'static str, Vec<Case>)> {
         Case::new(100, (0, 0), (30, 50)),
         Case::new(10, (1, 1), (1, 1)),
     ];
-    let random = generate::random(4..=20, 1)
-        .take(MAX_CASES)
-        .chain(generate::random(JUDGE_SIDES, 2).take(12));
+    let random =
+        generate::random(4..=20, 1).take(50).chain(generate::random(JUDGE_SIDES, 2).take(12));
     let groups = [
         ("the sample", sample),
         ("edge cases", generate::edge(JUDGE_SIDES)),
+        // A formula's exceptions, and the cases that only resemble them, all show on these.
+        ("every pair on small boards", every_pair(4).chain(every_pair(5)).collect()),
         ("random cases", random.collect()),
         ("worst cases", generate::worst(*JUDGE_SIDES.end()).into()),
     ];
@@ -44,7 +45,22 @@ pub fn load(path: &Path) -> Result<Vec<Case>> {
         cases.extend(parsed.cases);
         true
     })?;
+    if let Some(Case { side, lines: [line, ..], .. }) =
+        cases.iter().find(|case| !JUDGE_SIDES.contains(&case.side))
+    {
+        let (min, max) = JUDGE_SIDES.into_inner();
+        tell(format_args!(
+            "{label}line {line}: the side is {side}, and the judge only asks for {min} to {max}"
+        ));
+    }
     Ok(cases)
+}
+
+fn every_pair(side: i32) -> impl Iterator<Item = Case> {
+    let squares = (0..side * side).map(move |index| (index % side, index / side));
+    squares
+        .clone()
+        .flat_map(move |start| squares.clone().map(move |target| Case::new(side, start, target)))
 }
 
 fn cut_short(cases: Vec<Case>) -> Vec<Vec<Case>> {

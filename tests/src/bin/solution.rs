@@ -18,7 +18,7 @@ fn main() {
                 process::exit(0)
             }
             ("hangs-from-50", _) if side >= 50 => thread::park(),
-            ("no-corner-exception" | "no-4x4-exception", _) => {
+            _ if mistake.contains("exception") => {
                 println!("{}", closed_form(&mistake, side, start, target));
             }
             _ => println!("{}", search.distance(side, start, target)),
@@ -84,6 +84,9 @@ fn closed_form(mistake: &str, side: i32, start: Xy, target: Xy) -> u32 {
     let is_corner = |(x, y): Xy| x % (side - 1) == 0 && y % (side - 1) == 0;
     match (a.max(b), a.min(b)) {
         (1, 0) => 3,
+        (1, 1) if mistake == "corner-exception-on-edges" && start.0 == 0 => 4,
+        (3, 0) if mistake == "4x4-exception-on-any-row" && side == 4 => 5,
+        (3, 0) if mistake == "4x4-exception-on-any-board" && is_corner(start) => 5,
         (2, 2) => 4,
         (1, 1) if mistake != "no-corner-exception" && (is_corner(start) || is_corner(target)) => 4,
         (3, 0) if mistake != "no-4x4-exception" && side == 4 && is_corner(start) => 5,
