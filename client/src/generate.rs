@@ -5,7 +5,7 @@ use std::{
     ops::RangeInclusive,
 };
 
-use clap::{ValueEnum, value_parser};
+use clap::{ValueEnum, builder::RangedI64ValueParser};
 use fastrand::Rng;
 use knight_proto::MAX_SIDE;
 
@@ -25,16 +25,16 @@ pub struct Args {
     #[arg(long, env = "KNIGHT_CASES", value_name = "N")]
     cases: Option<usize>,
 
-    /// The same seed gives the same bytes
-    #[arg(long, env = "KNIGHT_SEED", value_name = "S", default_value_t = 0)]
-    seed: u64,
+    /// For random cases: the same seed gives the same bytes [default: 0]
+    #[arg(long, env = "KNIGHT_SEED", value_name = "S")]
+    seed: Option<u64>,
 
     /// The smallest side [default: 4, or --max-size if that is less]
-    #[arg(long, env = "KNIGHT_MIN_SIZE", value_name = "N", value_parser = value_parser!(i32).range(1..=i64::from(MAX_SIDE)))]
+    #[arg(long, env = "KNIGHT_MIN_SIZE", value_name = "N", value_parser = side())]
     min_size: Option<i32>,
 
     /// The largest side [default: 300, or --min-size if that is more]
-    #[arg(long, env = "KNIGHT_MAX_SIZE", value_name = "N", value_parser = value_parser!(i32).range(1..=i64::from(MAX_SIDE)))]
+    #[arg(long, env = "KNIGHT_MAX_SIZE", value_name = "N", value_parser = side())]
     max_size: Option<i32>,
 
     /// Which cases
@@ -53,6 +53,10 @@ enum Kind {
     Worst,
 }
 
+fn side() -> RangedI64ValueParser<i32> {
+    (1..=i64::from(MAX_SIDE)).into()
+}
+
 pub fn run(args: &Args) -> Result<()> {
     let min = args.min_size.unwrap_or(args.max_size.unwrap_or(MAX_SIDE).min(*JUDGE_SIDES.start()));
     let max = args.max_size.unwrap_or(min.max(*JUDGE_SIDES.end()));
@@ -60,7 +64,10 @@ pub fn run(args: &Args) -> Result<()> {
         return Err(Error::Usage(format!("--min-size {min} is more than --max-size {max}")));
     }
     let (cases, usual_count): (Box<dyn Iterator<Item = Case>>, usize) = match args.kind {
-        Kind::Random => (Box::new(random(min..=max, args.seed)), DEFAULT_CASES),
+        Kind::Edge | Kind::Worst if args.seed.is_some() => {
+            return Err(Error::Usage("--seed cannot apply: only --kind random uses it".into()));
+        }
+        Kind::Random => (Box::new(random(min..=max, args.seed.unwrap_or(0))), DEFAULT_CASES),
         Kind::Worst => (Box::new(worst(max).into_iter().cycle()), DEFAULT_CASES),
         Kind::Edge => {
             let cases = edge(min..=max);

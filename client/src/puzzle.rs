@@ -95,7 +95,7 @@ impl Answers {
                 let fault = |error: v1::BatchError| {
                     let detail = match error.code() {
                         ErrorCode::AreaOverLimit => format!(
-                            "the case needs a search, which is limited to {max_search_area} squares (--max-search-area)"
+                            "the case needs a search, which is limited to {max_search_area} squares (the server's --max-search-area)"
                         ),
                         _ => format!("the service refused the case with code {}", error.code),
                     };

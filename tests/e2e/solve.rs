@@ -21,6 +21,8 @@ fn the_sample_from_a_server_a_variable_or_in_process() {
     );
     assert_eq!(by_variable.feed(SAMPLE).finish().ok(), SAMPLE_ANSWERS);
     assert_eq!(client(&[&example("sample.txt")], "").ok(), SAMPLE_ANSWERS);
+    let unset = Client::spawn(command(binary("knight-client")).env("KNIGHT_ADDR", ""));
+    assert_eq!(unset.feed(SAMPLE).finish().ok(), SAMPLE_ANSWERS);
     assert_eq!(server.metric("knight_cases_total"), 6);
 }
 
@@ -242,6 +244,8 @@ fn a_flag_that_cannot_apply_is_a_usage_error() {
         ("--json gen", "--json cannot come before `gen`"),
         ("gen --addr localhost:1", "--addr cannot apply to `gen`"),
         ("gen --min-size 9 --max-size 8", "is more than"),
+        ("gen --kind edge --seed 1", "--seed cannot apply"),
+        ("check ./solution --save failing.txt", "-- <CMD>"),
         ("show a1", "TO is missing"),
         ("map 1,2,3", "FROM is \"1,2,3\""),
     ] {

@@ -3,7 +3,10 @@
 mod connection;
 mod puzzle;
 
-use std::io::{self, Write};
+use std::{
+    env,
+    io::{self, Write},
+};
 
 use clap::{
     ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, parser::ValueSource,
@@ -22,12 +25,13 @@ use crate::{
 /// The commands that do not use the service.
 const OFFLINE: [&str; 2] = ["gen", "completions"];
 
+const EXIT_CODES: &str =
+    "Exit codes: 0 all answered, 1 bad input or a failed check, 2 bad usage, 3 the service failed";
+
 /// How few moves does a knight need? Reads cases and prints an answer a line
 #[derive(Parser)]
 #[command(name = "knight-client", version)]
-#[command(
-    after_help = "Exit codes: 0 all answered, 1 bad input or a failed check, 2 bad usage, 3 the service failed"
-)]
+#[command(after_help = EXIT_CODES)]
 pub struct Cli {
     #[command(flatten)]
     pub solve: solve::Args,
@@ -59,7 +63,8 @@ pub enum Command {
 impl Cli {
     /// Exits after printing help, or on flags that do not parse.
     pub fn read() -> Result<Self> {
-        let matches = Self::command().mut_subcommands(hide_what_cannot_apply).get_matches();
+        let matches = skip_empty_variables(Self::command().mut_subcommands(hide_what_cannot_apply))
+            .get_matches();
         if let Some(name) = matches.subcommand_name() {
             if let Some(flag) = first_typed::<solve::Args>(&matches) {
                 return Err(Error::Usage(format!(
@@ -85,6 +90,14 @@ fn hide_what_cannot_apply(command: clap::Command) -> clap::Command {
     }
     let connection = ConnectionArgs::augment_args(clap::Command::new(""));
     command.args(connection.get_arguments().map(|flag| flag.clone().hide(true)))
+}
+
+/// `KNIGHT_ADDR= knight-client` is how a shell unsets a variable for one command.
+fn skip_empty_variables(command: clap::Command) -> clap::Command {
+    command.mut_subcommands(skip_empty_variables).mut_args(|flag| {
+        let is_empty = flag.get_env().and_then(env::var_os).is_some_and(|value| value.is_empty());
+        if is_empty { flag.env(None) } else { flag }
+    })
 }
 
 /// The first of a group's flags that is on the command line. A variable may be meant for another

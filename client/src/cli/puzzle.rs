@@ -53,13 +53,18 @@ impl PuzzleArgs {
         marked: Option<Square>,
         board: &Board,
     ) -> Result<(Square, Notation)> {
-        match typed {
-            Some(text) => input::square(text, self.numbers(), board.height())
-                .ok_or_else(|| Error::Usage(format!("{name} is \"{text}\", expected a square such as 3,4 or e2"))),
-            None => marked.map(|square| (square, self.numbers())).ok_or_else(|| {
-                Error::Usage(format!("{name} is missing: give a square such as 3,4 or e2, or mark it in a --board file"))
-            }),
-        }
+        let (found, problem) = match typed {
+            Some(text) => {
+                (input::square(text, self.numbers(), board.height()), format!("is \"{text}\""))
+            }
+            None => (
+                marked.map(|square| (square, self.numbers())),
+                "is missing, and no --board marks it".into(),
+            ),
+        };
+        found.ok_or_else(|| {
+            Error::Usage(format!("{name} {problem}: expected a square such as 3,4 or e2"))
+        })
     }
 }
 

@@ -61,7 +61,7 @@ pub fn route(board: &Board, case: &Case, route: &[Square], screen: Screen) -> St
         None => (".".into(), Style::new().dimmed()),
     });
 
-    if !fits {
+    if (grid.first, grid.last) != (whole.first, whole.last) {
         picture +=
             &screen.wrap(&format!("Part of the {}x{} board.", board.width(), board.height()));
     }

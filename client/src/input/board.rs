@@ -40,6 +40,8 @@ struct Parser {
     column: u64,
     /// The column of the line's last mark.
     last_mark: u64,
+    /// The commas since that mark.
+    commas: u64,
     /// The size line, while it is being read.
     header: String,
     /// From the size line, or the first row.
@@ -76,13 +78,18 @@ impl Parser {
                 );
             }
         } else if !is_separator(character) {
-            self.last_mark = self.column;
             self.mark(character).map_err(|problem| self.at(self.column, &problem))?;
+            (self.last_mark, self.commas) = (self.column, 0);
+        } else {
+            self.commas += u64::from(matches!(character, ',' | ';'));
         }
         Ok(())
     }
 
     fn mark(&mut self, mark: char) -> Result<(), String> {
+        if self.commas > 1 && self.next.x > 0 {
+            return Err("found an empty cell before this one, expected . for an open square".into());
+        }
         let mut is_blocked = false;
         match mark.to_ascii_uppercase() {
             '.' => {}
@@ -146,7 +153,13 @@ impl Parser {
         }
         let width = *self.width.get_or_insert(self.next.x);
         if self.next.x < width {
-            return Err(format!("the row ends after {}, expected {width}", squares(self.next.x)));
+            let has_gaps = self.last_mark > self.next.x.unsigned_abs().into();
+            let hint =
+                if has_gaps { "; a space is no square: write . for an open one" } else { "" };
+            return Err(format!(
+                "the row ends after {}, expected {width}{hint}",
+                squares(self.next.x)
+            ));
         }
         self.next = Square { x: 0, y: self.next.y + 1 };
         Ok(())

@@ -84,7 +84,8 @@ pub fn is_separator(character: char) -> bool {
     let is_punctuation =
         matches!(character, ',' | ';' | '(' | ')' | '[' | ']' | '{' | '}' | '"' | '`');
     // Ctrl-Z, zero-width spaces and direction marks, and the byte order mark.
-    let is_invisible = matches!(character, '\u{1a}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202c}' | '\u{2060}' | '\u{feff}');
+    let is_invisible = matches!(character, '\u{1a}' | '\u{2060}' | '\u{feff}')
+        || matches!(character, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202c}');
     character.is_whitespace() || is_punctuation || is_invisible
 }
 

@@ -64,8 +64,9 @@ impl Source {
 #[derive(Clone, Copy)]
 pub enum Format {
     Judge,
-    /// Chess squares need the board's height.
+    /// Chess squares need the board's size.
     Pairs {
+        width: i32,
         height: i32,
     },
 }
@@ -133,7 +134,7 @@ impl Parser {
     fn new(format: Format, numbers: Notation) -> Self {
         let grammar: Box<dyn Grammar> = match format {
             Format::Judge => Box::new(Judge::new(numbers)),
-            Format::Pairs { height } => Box::new(Pairs::new(numbers, height)),
+            Format::Pairs { height, .. } => Box::new(Pairs::new(numbers, height)),
         };
         Self {
             lexer: Lexer::default(),

@@ -9,6 +9,9 @@ use crate::case::{Case, Notation, Square, chess_square};
 
 const FIELDS: [&str; 4] = ["the start's x", "the start's y", "the target's x", "the target's y"];
 
+/// The usual names of the columns, which would otherwise be taken for chess squares.
+const HEADER: &str = "x1 y1 x2 y2 ";
+
 pub struct Pairs {
     numbers: Notation,
     height: i32,
@@ -63,6 +66,7 @@ impl Grammar for Pairs {
             && !self.words.starts_with(char::is_alphabetic);
         match self.word_count {
             0 => {}
+            4 if self.tally.read == 0 && self.words.eq_ignore_ascii_case(HEADER) => {}
             1 if may_be_count => {
                 let announced = number(self.words.trim_end(), "the count of cases");
                 self.tally.announced =
@@ -120,6 +124,12 @@ pub fn looks_like_chess(word: &str) -> bool {
         word.as_bytes().get(1).is_some_and(u8::is_ascii_digit) && chess_square(word, 0).is_some()
     };
     is_square(word) || split_move(word).is_some_and(|(from, to)| is_square(from) && is_square(to))
+}
+
+/// Whether a word is a square or a move in chess notation, from one of the first `width` files.
+pub fn starts_within(word: &str, width: i32) -> bool {
+    let start = split_move(word).map_or(word, |(start, _)| start);
+    chess_square(start, 0).is_some_and(|square| square.x < width)
 }
 
 pub fn unexpected(found: &str) -> String {

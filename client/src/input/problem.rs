@@ -61,7 +61,8 @@ impl Tally {
         match self.announced {
             Some(announced) if self.read < announced => {
                 let found = count(self.read, "case");
-                Err(self.at(line, format!("the input ends after {found}, expected the {announced} that the count announced")))
+                let expected = format!("the {announced} that the count announced");
+                Err(self.at(line, format!("the input ends after {found}, expected {expected}")))
             }
             _ => Ok(()),
         }

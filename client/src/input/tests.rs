@@ -4,7 +4,7 @@ use super::*;
 
 const SAMPLE: &str = "3\n8\n0 0\n7 0\n100\n0 0\n30 50\n10\n1 1\n1 1\n";
 const SAMPLE_CASES: [[i32; 5]; 3] = [[8, 0, 0, 7, 0], [100, 0, 0, 30, 50], [10, 1, 1, 1, 1]];
-const PAIRS: Format = Format::Pairs { height: 8 };
+const PAIRS: Format = Format::Pairs { width: 8, height: 8 };
 
 /// Hands out its bytes in reads of the given lengths, over and over.
 struct Pieces(io::Cursor<Vec<u8>>, std::iter::Cycle<std::vec::IntoIter<usize>>);
@@ -199,14 +199,29 @@ fn pairs_read_as_judge_input_name_the_flag() {
 
 #[test]
 fn pairs_are_chess_squares_or_numbers() {
-    for input in
-        ["e2 e4\n0 7 1 6", "2\r\nE2,E4\r\n(0, 7) (1, 6)\r\n", "from;to\ne2-e4\na1b2 # corner\n"]
-    {
+    for input in [
+        "e2 e4\n0 7 1 6",
+        "2\r\nE2,E4\r\n(0, 7) (1, 6)\r\n",
+        "from;to\ne2-e4\na1b2 # corner\n",
+        "X1,Y1,X2,Y2\n4,6,4,4\n0,7,1,6\n",
+        "Sample Input 1\ne2 e4\na1 b2",
+    ] {
         let outcome = parse(input, PAIRS);
         assert_eq!(
             (outcome.numbers(), &*outcome.error),
             (vec![[0, 4, 6, 4, 4], [0, 0, 7, 1, 6]], "")
         );
+    }
+}
+
+#[test]
+fn a_first_case_is_never_taken_for_a_title() {
+    let outcome = parse("aa1 ab3\n", Format::Pairs { width: 100, height: 8 });
+    assert_eq!((outcome.numbers(), outcome.notes.len()), (vec![[0, 26, 7, 27, 5]], 0));
+
+    for slip in ["e2->e4", "e2:e4", "e2\u{2013}e4", "'e2' 'e4'", "Ng1 Nf3", "O O 7 7", "aa1 ab3"] {
+        let error = parse(format!("{slip}\na1 h8\n"), PAIRS).error;
+        assert!(error.starts_with("line 1, case 1: found"), "{slip} gave {error:?}");
     }
 }
 
@@ -264,6 +279,8 @@ fn a_malformed_board_is_reported_by_line_and_column() {
         ("...\n..\n", "line 2, column 3: the row ends after 2 squares, expected 3"),
         ("...\r\n....\r\n", "line 2, column 4: the row is too long"),
         ("...\n.o.\n", "line 2, column 2: found \"o\""),
+        ("####\n#  #\n", "a space is no square"),
+        ("K,,.\n.,,H\n", "line 1, column 4: found an empty cell"),
         ("K.S\n", "line 1, column 3: found a second start"),
         ("4\n...\n", "line 2, column 4: the row ends after 3 squares, expected 4"),
         ("2 1\n..\n..\n", "line 3, column 1: found another row"),

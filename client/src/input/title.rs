@@ -4,7 +4,7 @@ use super::{
     Format,
     lexer::MAX_WORD_BYTES,
     pairs,
-    problem::{Malformed, number, quoted},
+    problem::{Malformed, quoted},
 };
 
 const MAX_LINES: usize = 5;
@@ -27,7 +27,7 @@ impl Title {
             let is_data = word.starts_with(|first: char| {
                 first.is_ascii_digit() || matches!(first, '+' | '-' | '\0')
             });
-            if self.lines_left == 0 || is_data || pairs::looks_like_chess(word) {
+            if self.lines_left == 0 || is_data || self.is_chess(word) {
                 self.lines_left = 0;
                 return Ok(false);
             }
@@ -52,17 +52,19 @@ impl Title {
         }
         let title = std::mem::take(&mut self.line);
         // With no count to check against, skipping a mistyped first case would shift every answer.
-        let numbers = title.split(' ').filter(|word| number::<i32>(word, "").is_ok()).count();
-        if matches!(self.format, Format::Pairs { .. })
-            && (numbers >= 3 || title.split(' ').any(pairs::looks_like_chess))
-        {
-            return Err(Malformed {
-                line,
-                case: Some(1),
-                problem: pairs::unexpected(&quoted(&title)),
-            });
+        let numbers = title.split(|it: char| !it.is_ascii_digit()).filter(|run| !run.is_empty());
+        let may_be_a_case = numbers.count() >= 2 || title.split(' ').any(pairs::looks_like_chess);
+        if matches!(self.format, Format::Pairs { .. }) && may_be_a_case {
+            let problem =
+                pairs::unexpected(&quoted(&title)) + "; if it is a title, start it with #";
+            return Err(Malformed { line, case: Some(1), problem });
         }
         self.lines_left -= 1;
         Ok(Some(format!("line {line}: skipped the title {}", quoted(&title))))
+    }
+
+    fn is_chess(&self, word: &str) -> bool {
+        pairs::looks_like_chess(word)
+            || matches!(self.format, Format::Pairs { width, .. } if pairs::starts_within(word, width))
     }
 }

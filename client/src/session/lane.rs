@@ -1,8 +1,8 @@
 //! One stream of batches, carried across as many connections as it takes.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{collections::VecDeque, mem, sync::Arc};
 
-use knight_proto::v1::{SolveRequest, knight_service_client::KnightServiceClient};
+use knight_proto::v1::{SolveRequest, SolveResponse, knight_service_client::KnightServiceClient};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::Status;
@@ -99,10 +99,7 @@ impl Lane {
                 }
                 response = responses.message() => {
                     let Some(response) = response? else { return Ok(()) };
-                    let cases = self.unanswered.front_mut().filter(|_| response.id == self.next_id).map(std::mem::take);
-                    let answers = cases.and_then(|cases| Answers::new(cases, response));
-                    let answers = answers.ok_or_else(|| Status::data_loss("a response does not match its request"))?;
-                    self.forget(answers.cases.len());
+                    let answers = self.settle(response)?;
                     if self.answers.send(Ok(answers)).await.is_err() {
                         return Ok(());
                     }
@@ -122,10 +119,17 @@ impl Lane {
         self.unanswered.push_back(batch);
     }
 
-    fn forget(&mut self, cases: usize) {
+    /// Pairs a response with the oldest batch that is unanswered.
+    fn settle(&mut self, response: SolveResponse) -> Result<Answers, Status> {
+        let cases = self.unanswered.front_mut().filter(|_| response.id == self.next_id);
+        let answers = cases
+            .and_then(|cases| Answers::new(mem::take(cases), response))
+            .ok_or_else(|| Status::data_loss("a response does not match its request"))?;
+        // Only now, since a lane with nothing unanswered takes any failure for harmless.
         self.unanswered.pop_front();
-        self.unanswered_cases -= cases;
+        self.unanswered_cases -= answers.cases.len();
         self.next_id += 1;
         self.retry.note_progress();
+        Ok(answers)
     }
 }

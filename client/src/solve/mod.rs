@@ -118,8 +118,8 @@ impl Args {
             }
             Format::Pairs => {
                 let board = self.puzzle.load_board()?.board;
-                let height = board.height();
-                (Some(board), input::Format::Pairs { height })
+                let (width, height) = (board.width(), board.height());
+                (Some(board), input::Format::Pairs { width, height })
             }
         };
         Ok((

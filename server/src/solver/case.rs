@@ -58,7 +58,9 @@ pub enum BadCase {
     OffBoard(End),
     #[error("the {0} is a blocked square")]
     Blocked(End),
-    #[error("the case needs a search, which is limited to {limit} squares (--max-search-area)")]
+    #[error(
+        "the case needs a search, which is limited to {limit} squares (the server's --max-search-area)"
+    )]
     AreaOverLimit { limit: u32 },
     #[error("the route has {moves} moves, and routes are limited to {MAX_ROUTE_MOVES}")]
     RouteOverLimit { moves: u32 },
