@@ -1,7 +1,7 @@
 //! The memory that all calls share for work in flight.
 //!
 //! A call reserves before it allocates, and is refused rather than kept waiting, so a stalled call
-//! never stalls another. What it reserves for its largest request it keeps, as tonic keeps the buffer.
+//! never stalls another. It keeps room for its largest messages, as tonic keeps their buffers.
 
 use std::sync::{
     Arc,

@@ -127,7 +127,7 @@ impl Gate {
         request: &Request<Inbox>,
     ) -> Result<Call, Status> {
         let visit = peer.visit()?;
-        let spare = || self.probes.take().filter(|_| method.is_probe);
+        let spare = || if method.is_probe { self.probes.take() } else { None };
         let slot = self.streams.take().or_else(spare).ok_or_else(|| {
             let most = self.streams.most();
             Status::unavailable(format!(

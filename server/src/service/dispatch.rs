@@ -34,13 +34,13 @@ const MIN_SEARCH_SQUARES: u64 = 1 << 10;
 /// How many times over a response may exist on its way to a slow reader.
 const RESPONSE_COPIES: usize = 4;
 
-// Memory in bytes, those copies included.
-const BYTES_PER_ANSWER: usize = 16;
-const BYTES_PER_ERROR: usize = 48;
+// Memory in bytes. What is sent counts at its longest on the wire, for each copy.
+const BYTES_PER_ANSWER: usize = 4 * RESPONSE_COPIES;
+const BYTES_PER_ERROR: usize = 12 * RESPONSE_COPIES;
 const BYTES_PER_SEARCH: usize = 64 + BYTES_PER_ERROR;
-const BYTES_PER_ROUTE_SQUARE: usize = 56;
+const BYTES_PER_ROUTE_SQUARE: usize = 14 * RESPONSE_COPIES;
 const BYTES_PER_MAP_SQUARE: usize = 4;
-const BYTES_PER_MAP_COLUMN: usize = 20;
+const BYTES_PER_MAP_COLUMN: usize = 5 * RESPONSE_COPIES;
 
 /// An answer that may still be being searched for.
 pub type Eventual<T> = Either<Ready<Result<T, Status>>, Searching<T>>;
