@@ -3,7 +3,7 @@
 //! That needs no knowledge of what is to come, so it works across requests. Within a batch, the
 //! upcoming cases are evidence too, and bring a flood forward.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{Moves, Question, Square, terrain::Tiling};
 
@@ -14,10 +14,10 @@ const MOST_ENDS: usize = 3500;
 const COSTLY_SEARCHES_PER_FLOOD: u64 = 16;
 
 /// A few landmarks help little, so they begin only once detours have cost this many floods.
-const FLOODS_OF_DETOURS: u64 = 8;
+const FLOODS_OF_DETOURS: u64 = 4;
 
 /// A landmark only shortens searches, so each needs this many floods' worth of them.
-const FLOODS_PER_LANDMARK: u64 = 3;
+const FLOODS_PER_LANDMARK: u64 = 2;
 
 /// How many of the latest cases show what the next ones will cost.
 const RECENT_CASES: u64 = 32;
@@ -160,8 +160,10 @@ impl Demand {
         let typical = self.recent_work / RECENT_CASES;
         let foreseen = self.work.saturating_add(typical.saturating_mul(upcoming as u64));
         self.detour_work >= FLOODS_OF_DETOURS * self.flood_work
+            // Where detours are rare, as on an open board, landmarks would seldom be of use.
+            && self.detour_work >= self.work / 4
             && foreseen >= (self.landmarks + 1) * FLOODS_PER_LANDMARK * self.flood_work
             // Spacing them out makes a costly search the likeliest to place the next.
-            && self.since_landmark >= 4 * typical
+            && self.since_landmark >= typical
     }
 }

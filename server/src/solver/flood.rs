@@ -43,10 +43,14 @@ impl Flood {
         (u32::from(high) << 16 | u32::from(self.low_bits.as_flattened()[index])).checked_sub(1)
     }
 
-    /// Each square's entry in sixteen bits, with the highest value for any that needs more.
-    pub fn into_capped(mut self) -> Vec<Entries> {
-        let pairs = self.low_bits.as_flattened_mut().iter_mut().zip(self.high_bits.as_flattened());
-        pairs.filter(|(_, high)| **high > 0).for_each(|(low, _)| *low = u16::MAX);
+    /// Each square's entry, or `cap` if that is less.
+    pub fn into_capped(mut self, cap: u16) -> Vec<Entries> {
+        let entries = self.low_bits.as_flattened_mut();
+        let pairs = entries.iter_mut().zip(self.high_bits.as_flattened());
+        pairs.filter(|(_, high)| **high > 0).for_each(|(low, _)| *low = cap);
+        for entry in entries {
+            *entry = cap.min(*entry);
+        }
         self.low_bits
     }
 
@@ -129,23 +133,13 @@ pub fn entry_index(Patch { tile, bits }: Patch) -> usize {
     tile * SQUARES_PER_TILE + bits.trailing_zeros() as usize / 2
 }
 
-/// For each row of eight squares, a mask over their four entries.
-static ROW_MASKS: [[u16; 4]; 256] = {
-    let (mut masks, mut at) = ([[0; 4]; 256], 0);
-    while at < 4 * 256 {
-        let (row, entry) = (at / 4, at % 4);
-        masks[row][entry] = if row & 0b11 << (2 * entry) == 0 { 0 } else { u16::MAX };
-        at += 1;
-    }
-    masks
-};
-
-/// Gives a value to the entries of a wave's squares, a row at a time and with no branch.
+/// Gives a value to the entries of a wave's squares.
 fn record(tiles: &mut [Entries], wave: &[Patch], value: u16) {
-    for &Patch { tile, bits } in wave {
-        let masks = bits.to_le_bytes().map(|row| ROW_MASKS[usize::from(row)]);
-        for (entry, mask) in tiles[tile].iter_mut().zip(masks.as_flattened()) {
-            *entry |= mask & value;
+    for &Patch { tile, mut bits } in wave {
+        let entries = &mut tiles[tile];
+        while bits != 0 {
+            entries[bits.trailing_zeros() as usize / 2] = value;
+            bits &= bits - 1;
         }
     }
 }

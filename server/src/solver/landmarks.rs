@@ -1,165 +1,124 @@
-//! Bounds from floods, which know of walls as the open plane does not.
+//! Floods that are kept to [bound](super::bounds) the searches of other cases.
 //!
-//! For a flood from L, |d(L, s) - d(L, t)| <= d(s, t) <= d(L, s) + d(L, t). The first is tight when
-//! L lies behind one end, and the second when L lies on the way.
+//! Loose ones bound a tile at a time. Packed ones bound each square, which makes waves thinner.
 //!
 //! Distances are kept as a flood's entries: the moves plus one, or 0 for "not reached". They are
-//! capped at sixteen bits, which can only narrow the gap between two, so lower bounds still hold.
+//! capped at [`FAR`], which can only narrow the gap between two, so lower bounds still hold.
 
-use std::{mem, sync::Arc};
+use std::{array, sync::Arc};
+
+use wide::{i16x16, i16x32, u8x64, u16x8, u16x32};
 
 use super::{
-    Case,
-    flood::{self, Entries, Flood, SQUARES_PER_TILE},
-    search::Graph,
+    flood::{Entries, Flood, SQUARES_PER_TILE},
     terrain::Tiling,
 };
 
-/// Landmarks come in groups, whose distances the compiler compares all at once.
-const GROUP: usize = 16;
-const MOST_GROUPS: usize = 4;
+/// Landmarks come in groups, whose distances are compared all at once.
+pub const GROUP: usize = 16;
+pub const MOST_GROUPS: usize = 4;
 const MOST_LANDMARKS: usize = GROUP * MOST_GROUPS;
 
-/// On a larger board, fetching entries is a small part of a search, and merging them does not pay.
-const MOST_TILES_MERGED: usize = 1 << 12;
+/// The highest entry. It is also the moves to a square that was not reached.
+pub const FAR: i16 = i16::MAX;
 
-/// How near and how far the squares of one tile are, for each landmark of a group.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(align(64))]
-struct MoveRanges {
-    least_moves: [u16; GROUP],
-    highest_entries: [u16; GROUP],
-}
+/// On a larger board, packed entries do not stay in the cache, and ranges are quicker.
+const MOST_TILES_PACKED: usize = 1 << 10;
 
 /// Never changed once it is made, so searches read it with no lock.
-#[derive(Clone, Debug, Default)]
-pub struct Landmarks {
-    /// The entries of whole groups, side by side for each square, so that one load fetches them.
-    merged: Vec<Arc<Vec<[u16; GROUP]>>>,
-    /// The entries of each later landmark.
-    loose: Vec<Arc<Vec<Entries>>>,
-    /// For each group, the ranges of each tile.
-    groups: Vec<Arc<Vec<MoveRanges>>>,
+#[derive(Debug)]
+pub enum Landmarks {
+    Loose(LooseLandmarks),
+    /// All of them, on a small board where every entry fits in a byte.
+    Packed(Vec<PackedEntries>),
 }
 
-/// What the landmarks tell of one case.
-#[derive(Debug)]
-pub struct Bounds<'a> {
-    /// Whether a landmark reaches just one of its ends, so that no route joins them.
-    pub are_apart: bool,
-    pub least: u32,
-    /// There is a route of this many moves. `None` if the landmarks know of none.
-    pub most: Option<u32>,
-    groups: &'a [Arc<Vec<MoveRanges>>],
-    /// The entries of the start and of the target.
-    ends: [[u16; MOST_LANDMARKS]; 2],
+#[derive(Clone, Debug, Default)]
+pub struct LooseLandmarks {
+    pub floods: Vec<Arc<Vec<Entries>>>,
+    /// For each group, the ranges of each tile.
+    pub ranges: Vec<Arc<Vec<MoveRanges>>>,
+}
+
+/// For each square of a tile, the entries of every landmark, in one cache line.
+pub type PackedEntries = [u8x64; SQUARES_PER_TILE];
+
+/// How near and how far some squares are, for each landmark of a group.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(align(64))]
+pub struct MoveRanges {
+    pub least_moves: i16x16,
+    pub highest_entries: i16x16,
 }
 
 impl Landmarks {
-    fn count(&self) -> usize {
-        self.merged.len() * GROUP + self.loose.len()
-    }
-
-    pub fn is_full(&self) -> bool {
-        self.count() == MOST_LANDMARKS
+    /// `None` if there is no room for another.
+    pub fn extendable(&self) -> Option<LooseLandmarks> {
+        match self {
+            Self::Loose(loose) if loose.floods.len() < MOST_LANDMARKS => Some(loose.clone()),
+            _ => None,
+        }
     }
 
     pub fn bytes(&self) -> usize {
-        let tiles = self.groups.first().map_or(0, |group| group.len());
-        tiles * (self.count() * size_of::<Entries>() + self.groups.len() * size_of::<MoveRanges>())
+        fn total<T>(tables: &[Arc<Vec<T>>]) -> usize {
+            tables.iter().map(|table| size_of_val(&table[..])).sum()
+        }
+        match self {
+            Self::Loose(LooseLandmarks { floods, ranges }) => total(floods) + total(ranges),
+            Self::Packed(tiles) => size_of_val(&tiles[..]),
+        }
     }
+}
 
+impl LooseLandmarks {
     /// The most memory that [`Self::with`] takes, apart from the flood's own.
     pub fn bytes_to_add(&self, tiling: Tiling) -> usize {
-        let merging = if self.merges_next(tiling) { GROUP * size_of::<Entries>() } else { 0 };
-        tiling.tiles() * (size_of::<MoveRanges>() + merging)
+        let packing = if self.may_pack_next(tiling) { size_of::<PackedEntries>() } else { 0 };
+        tiling.tiles() * (size_of::<MoveRanges>() + packing)
     }
 
-    fn merges_next(&self, tiling: Tiling) -> bool {
-        self.loose.len() == GROUP - 1 && tiling.tiles() <= MOST_TILES_MERGED
-    }
-
-    /// These and one more, unless they are [full](Self::is_full).
-    pub fn with(&self, flood: Flood, tiling: Tiling) -> Self {
-        let (mut more, at) = (self.clone(), self.count() % GROUP);
+    /// These and one more.
+    pub fn with(mut self, flood: Flood, tiling: Tiling) -> Landmarks {
+        let may_pack = self.may_pack_next(tiling);
+        let (group, at) = (self.floods.len() / GROUP, self.floods.len() % GROUP);
         if at == 0 {
-            more.groups.push(Arc::new(vec![MoveRanges::default(); tiling.tiles()]));
+            self.ranges.push(Arc::new(vec![MoveRanges::default(); tiling.tiles()]));
         }
-        let group = Arc::make_mut(&mut more.groups[self.count() / GROUP]);
-        let flood = flood.into_capped();
-        for (tile, entries) in group.iter_mut().zip(&flood) {
-            tile.least_moves[at] = entries.iter().copied().map(moves).fold(u16::MAX, u16::min);
-            tile.highest_entries[at] = entries.iter().copied().fold(0, u16::max);
+        let flood = flood.into_capped(FAR.cast_unsigned());
+        for (tile, &entries) in Arc::make_mut(&mut self.ranges[group]).iter_mut().zip(&flood) {
+            let entries = u16x32::from_array(entries).cast_signed();
+            let moves = (entries - 1) & i16x32::splat(FAR);
+            tile.least_moves.as_mut_array()[at] = moves.reduce_min();
+            tile.highest_entries.as_mut_array()[at] = entries.reduce_max();
         }
-        more.loose.push(Arc::new(flood));
-        if self.merges_next(tiling) {
-            more.merged.push(Arc::new(side_by_side(&mem::take(&mut more.loose))));
+        self.floods.push(Arc::new(flood));
+
+        let mut ranges = self.ranges.iter().flat_map(|group| group.iter());
+        if may_pack && ranges.all(|tile| tile.highest_entries.reduce_max() <= u8::MAX.into()) {
+            Landmarks::Packed((0..tiling.tiles()).map(|tile| self.packed(tile)).collect())
+        } else {
+            Landmarks::Loose(self)
         }
-        more
     }
 
-    pub fn bounds(&self, graph: Graph, case: Case) -> Bounds<'_> {
-        // Fetching comes first and alone, so that the loads overlap.
-        let mut ends = [[0; MOST_LANDMARKS]; 2];
-        for (entries, end) in ends.iter_mut().zip(case.ends()) {
-            let index = flood::entry_index(graph.patch(end));
-            let (merged, loose) = entries.split_at_mut(self.merged.len() * GROUP);
-            for (entries, group) in merged.as_chunks_mut().0.iter_mut().zip(&self.merged) {
-                *entries = group[index];
-            }
-            for (entry, flood) in loose.iter_mut().zip(&self.loose) {
-                *entry = flood.as_flattened()[index];
-            }
-        }
-        let (mut apart, mut least, mut most) = (0, 0, u16::MAX);
-        for (&start, &target) in ends[0].iter().zip(&ends[1]) {
-            apart |= u16::from((start == 0) != (target == 0));
-            least = least.max(start.abs_diff(target));
-            most = most.min(moves(start).saturating_add(target));
-        }
-        Bounds {
-            are_apart: apart != 0,
-            least: least.into(),
-            most: (most < u16::MAX).then(|| u32::from(most).saturating_sub(1)),
-            groups: &self.groups,
-            ends,
-        }
+    fn may_pack_next(&self, tiling: Tiling) -> bool {
+        self.floods.len() == MOST_LANDMARKS - 1 && tiling.tiles() <= MOST_TILES_PACKED
     }
-}
 
-impl Bounds<'_> {
-    /// False if every square of a tile is surely more than `most` moves from end 0 or 1.
-    #[inline]
-    pub fn may_cover(&self, tile: usize, end: usize, most: u32) -> bool {
-        let (most, mut excess) = (most.try_into().unwrap_or(u16::MAX), [0; GROUP]);
-        for (group, entries) in self.groups.iter().zip(self.ends[end].as_chunks::<GROUP>().0) {
-            let tile = &group[tile];
-            for (at, excess) in excess.iter_mut().enumerate() {
-                // One of the two is zero, and both are if the landmark does not reach the end.
-                let gap = tile.least_moves[at].saturating_sub(moves(entries[at]))
-                    | entries[at].saturating_sub(tile.highest_entries[at]);
-                *excess |= gap.saturating_sub(most);
+    /// Transposes in blocks of eight squares by eight pairs of landmarks, a pair to a lane.
+    fn packed(&self, tile: usize) -> PackedEntries {
+        let mut squares = [[[0; GROUP]; MOST_GROUPS]; SQUARES_PER_TILE];
+        for (group, floods) in self.floods.as_chunks::<GROUP>().0.iter().enumerate() {
+            let floods = floods.each_ref().map(|flood| flood[tile].as_chunks::<8>().0);
+            for (block, squares) in squares.as_chunks_mut::<8>().0.iter_mut().enumerate() {
+                let eight = |landmark: usize| u16x8::from_array(floods[landmark][block]);
+                let pairs = array::from_fn(|pair| eight(2 * pair) | eight(2 * pair + 1) << 8);
+                for (square, pairs) in squares.iter_mut().zip(u16x8::transpose(pairs)) {
+                    square[group] = pairs.to_ne_bytes();
+                }
             }
         }
-        excess.into_iter().fold(0, |any, excess| any | excess) == 0
+        squares.map(|groups| u8x64::from_array(array::from_fn(|at| groups.as_flattened()[at])))
     }
-}
-
-fn side_by_side(floods: &[Arc<Vec<Entries>>]) -> Vec<[u16; GROUP]> {
-    let tiles = floods.first().map_or(0, |flood| flood.len());
-    let mut merged = Vec::with_capacity(tiles);
-    for tile in 0..tiles {
-        let mut squares = [[0; GROUP]; SQUARES_PER_TILE];
-        for (at, flood) in floods.iter().enumerate().take(GROUP) {
-            squares.iter_mut().zip(&flood[tile]).for_each(|(square, &entry)| square[at] = entry);
-        }
-        merged.push(squares);
-    }
-    merged.into_flattened()
-}
-
-/// A square that was not reached is as far as can be.
-#[inline]
-fn moves(entry: u16) -> u16 {
-    entry.wrapping_sub(1)
 }

@@ -5,19 +5,23 @@ use super::{
     terrain::{COLUMN, Patch, Tiling},
 };
 
-/// Where a knight lands from `bits`, in the tiles of [`Tiling::around`].
+/// The squares of a tile that a knight can be on, in each grid.
+const COLOURS: [u64; 2] = [0xaa55_aa55_aa55_aa55, 0x55aa_55aa_55aa_55aa];
+
+/// Where a knight lands from `bits`, in the tiles of [`Tiling::around`], which are in `grid`.
+///
+/// The first of those begins four squares up and to the left, so a move is a shift by
+/// `8 * (4 + dy) + 4 + dx`. A square that is shifted past the end of its row comes back a row lower,
+/// on the other colour. That is how the squares of the tiles on the right are told apart.
 #[inline]
-pub fn knight(bits: u64) -> [u64; 4] {
-    // The first of those tiles begins four squares up and to the left.
-    let across = |by: u32| {
-        let (left, right) = (slide(bits, 4 - by), slide(bits, 4 + by));
-        [left[0] | right[0], left[1] | right[1]]
-    };
-    let (one, two) = (across(1), across(2));
-    // One column across goes with two rows up or down, and two columns with one.
-    let above = |at: usize| one[at] << 16 | one[at] << 48 | two[at] << 24 | two[at] << 40;
-    let below = |at: usize| one[at] >> 48 | one[at] >> 16 | two[at] >> 40 | two[at] >> 24;
-    [above(0), above(1), below(0), below(1)]
+pub fn knight(bits: u64, grid: usize) -> [u64; 4] {
+    // One column to either side goes with two rows up or down, and two columns with one.
+    let (one, two) = (bits | bits << 2, bits | bits << 4);
+    let above = one << 19 | one << 51 | two << 26 | two << 42;
+    // What the same shifts push out of the word.
+    let (one, two) = (bits | bits >> 2, bits | bits >> 4);
+    let below = one >> 43 | one >> 11 | two >> 34 | two >> 18;
+    [above, above >> 8 | below << 56, below, below >> 8].map(|bits| bits & COLOURS[grid])
 }
 
 /// Reports where any leaper lands from `from`: for each move, four tiles and the squares in each.

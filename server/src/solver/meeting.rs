@@ -5,10 +5,10 @@
 //! target by the first move that leads nearer the start, which no sound pruning can change.
 
 use super::{
+    bounds::Bounds,
     case::{BadCase, Case, Moves, Searched, Solution},
     flood::Flood,
     geometry::Square,
-    landmarks::Bounds,
     route::{self, Trail},
     scope::{SearchScope, Strip},
     search::{Graph, Search},

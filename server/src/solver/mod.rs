@@ -3,9 +3,10 @@
 //! [`search`] is the one engine, and [`meeting`] runs it from both ends of a case. [`field`] is one
 //! search, remembered, which answers for a knight on an open board. An [`atlas`] does the like for
 //! any board: it keeps a [`flood`] for each end that many cases share, and others as [`landmarks`]
-//! that bound the searches of the rest. [`demand`] decides when a flood has been earned.
+//! that give [`bounds`] to the searches of the rest. [`demand`] decides when a flood is earned.
 
 mod atlas;
+mod bounds;
 mod case;
 mod demand;
 mod field;
@@ -29,6 +30,7 @@ use knight_proto::UNREACHABLE;
 
 use self::{
     atlas::Advice,
+    bounds::Bounds,
     demand::SearchReport,
     field::KnightField,
     meeting::Meeting,
@@ -140,7 +142,7 @@ impl Solver {
                 return Err(Stopped::Paused);
             }
         };
-        let bounds = landmarks.as_ref().map(|landmarks| landmarks.bounds(graph, case));
+        let bounds = landmarks.as_ref().map(|landmarks| Bounds::new(landmarks, graph, case));
         let outcome = meeting.solve_within(on_plane, bounds.as_ref())?;
         let (crossing, work) = (meeting.crossing(), search.work() - work_before);
         if let Ok(Solution { moves, .. }) = outcome {

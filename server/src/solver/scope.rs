@@ -2,8 +2,8 @@
 
 use super::{
     Leaper, Square,
+    bounds::Bounds,
     flood::Flood,
-    landmarks::Bounds,
     search::{Graph, Search},
 };
 
@@ -27,8 +27,7 @@ impl SearchScope<'_> {
         let corner = |tile| graph.tiling().corner(tile);
         match self {
             Self::Within(moves, Some(bounds)) => {
-                let left = moves.saturating_sub(depth);
-                search.prune(side, |tile| bounds.may_cover(tile, 1 - side, left));
+                bounds.prune(search, side, moves.saturating_sub(depth));
             }
             Self::Flooded(moves, flood) => {
                 search.prune(side, |tile| flood.may_cover(tile, moves.saturating_sub(depth)));

@@ -32,20 +32,27 @@ impl Graph<'_> {
 /// One or two waves, called sides. The buffers only grow, so a warm search does not allocate.
 #[derive(Debug, Default)]
 pub struct Search {
-    /// For each tile, the squares that each side has seen, and those at [`LANDED`].
-    tiles: Vec<[u64; 3]>,
-    /// The tiles that have been seen, which are all that the next search has to wipe.
-    seen_tiles: SpareList<usize>,
-    waves: [SpareList<Patch>; 2],
-    /// Room to list the tiles that the advancing wave lands in.
-    landings: Vec<usize>,
+    sides: [Side; 2],
+    /// For each tile, the new squares that the advancing wave lands on. None between steps.
+    landed: Vec<u64>,
+    /// Room to list the tiles that have some.
+    landed_tiles: Vec<usize>,
     work: u64,
 }
 
-/// The squares that the advancing wave lands on. There are none between steps.
-const LANDED: usize = 2;
+#[derive(Debug, Default)]
+struct Side {
+    wave: SpareList<Patch>,
+    /// The grid that the wave is in.
+    grid: usize,
+    /// For each tile, the squares that the wave has been to.
+    seen: Vec<u64>,
+    /// The tiles that have some, which are all that the next search has to wipe.
+    seen_tiles: SpareList<usize>,
+}
 
-/// A list with spare room at its end, to be written to before it is known to be needed.
+/// A list with spare room at its end. Writing always and counting sometimes avoids a branch that
+/// cannot be predicted.
 #[derive(Debug, Default)]
 struct SpareList<T> {
     items: Vec<T>,
@@ -53,37 +60,31 @@ struct SpareList<T> {
 }
 
 impl Search {
-    /// The most memory that the buffers of one wave take for each tile.
-    pub const BYTES_PER_TILE: usize = 56;
+    /// The most memory that a search with one wave takes for each tile.
+    pub const BYTES_PER_TILE: usize = 64;
 
     /// Starts a wave from each of one or two open squares.
     pub fn begin(&mut self, graph: Graph, ends: &[Square]) {
         let tiles = graph.tiling().tiles();
-        if self.tiles.len() < tiles {
+        if self.landed.len() < tiles {
             // Fresh zeroed pages cost nothing until a search reaches them.
-            self.tiles = vec![[0; 3]; tiles];
-        } else {
-            for &tile in &self.seen_tiles.items[..self.seen_tiles.len] {
-                self.tiles[tile] = [0; 3];
-            }
+            self.sides = [(); 2].map(|()| Side::with_room(tiles));
+            (self.landed, self.landed_tiles) = (vec![0; tiles], vec![0; tiles + 4]);
         }
-        for (side, &end) in ends.iter().enumerate() {
-            let (patch, wave) = (graph.patch(end), &mut self.waves[side]);
-            self.tiles[patch.tile][side] = patch.bits;
-            at_least(&mut self.seen_tiles.items, side + 1)[side] = patch.tile;
-            (at_least(&mut wave.items, 1)[0], wave.len) = (patch, 1);
+        self.sides.iter_mut().for_each(Side::wipe);
+        for (side, &end) in self.sides.iter_mut().zip(ends) {
+            side.begin(graph.patch(end), graph.leaper.parity(end));
         }
-        self.seen_tiles.len = ends.len();
     }
 
     #[inline]
     pub fn wave(&self, side: usize) -> &[Patch] {
-        &self.waves[side].items[..self.waves[side].len]
+        self.sides[side].wave.as_slice()
     }
 
     /// The part of a patch that a side has seen.
     pub fn seen_of(&self, side: usize, Patch { tile, bits }: Patch) -> Patch {
-        Patch { tile, bits: self.tiles[tile][side] & bits }
+        Patch { tile, bits: self.sides[side].seen[tile] & bits }
     }
 
     /// The patches moved since these buffers were made, which is how all work is measured.
@@ -94,77 +95,140 @@ impl Search {
     /// Lets a wave go on only from some tiles.
     #[inline]
     pub fn prune(&mut self, side: usize, keeps: impl Fn(usize) -> bool) {
-        let SpareList { items: patches, len } = &mut self.waves[side];
-        let (patches, mut kept) = (&mut patches[..*len], 0);
-        for at in 0..patches.len() {
-            patches[kept] = patches[at];
-            kept += usize::from(keeps(patches[at].tile));
-        }
-        *len = kept;
+        self.sides[side].wave.retain(|patch| (patch, keeps(patch.tile)));
+    }
+
+    /// Lets a wave go on only from some squares of each patch.
+    #[inline]
+    pub fn narrow(&mut self, side: usize, kept_of: impl Fn(Patch) -> u64) {
+        self.sides[side].wave.retain(|patch| {
+            let bits = kept_of(patch);
+            (Patch { bits, ..patch }, bits != 0)
+        });
     }
 
     /// Moves one side's wave a step on, and says whether it met the other side.
     #[inline]
     pub fn advance(&mut self, graph: Graph, side: usize) -> bool {
-        let landings = self.land(graph, side);
+        let [first, second] = &mut self.sides;
+        let (own, other) = if side == 0 { (first, second) } else { (second, first) };
+        // Slices of one length share their bounds checks.
         let open = graph.terrain.open();
-        let (tiles, wave) = (&mut self.tiles[..open.len()], &mut self.waves[side]);
-        let patches = at_least(&mut wave.items, landings);
-        let seen_tiles = at_least(&mut self.seen_tiles.items, self.seen_tiles.len + landings);
+        let (landed, seen) = (&mut self.landed[..open.len()], &mut own.seen[..open.len()]);
+        let seen_by_other = &other.seen[..open.len()];
 
-        let (mut kept, mut seen, mut met) = (0, self.seen_tiles.len, 0);
-        for &tile in &self.landings[..landings] {
-            let marks = &mut tiles[tile];
-            let was_unseen = marks[0] | marks[1] == 0;
-            // Marking a square as it joins the wave keeps it from ever joining twice.
-            let bits = mem::take(&mut marks[LANDED]) & open[tile] & !marks[side];
-            marks[side] |= bits;
-            met |= marks[1 - side] & bits;
-            // Writing always and counting sometimes avoids a branch that cannot be predicted.
-            (patches[kept], seen_tiles[seen]) = (Patch { tile, bits }, tile);
-            seen += usize::from(was_unseen) & usize::from(bits != 0);
-            kept += usize::from(bits != 0);
-        }
-        (wave.len, self.seen_tiles.len) = (kept, seen);
-        met != 0
-    }
-
-    /// Marks and lists where one side's wave lands, and returns the number of tiles.
-    #[inline]
-    fn land(&mut self, graph: Graph, side: usize) -> usize {
-        let (tiling, SpareList { items: patches, len }) = (graph.tiling(), &self.waves[side]);
-        self.work += *len as u64;
-        // Eight moves, each into at most four tiles, and one place for the write past the end.
-        let list = at_least(&mut self.landings, self.tiles.len().min(32 * len) + 1);
-        let (tiles, mut listed) = (&mut self.tiles[..], 0);
-        let mut land = |around: [usize; 4], bits: [u64; 4]| {
-            // Reading all four first keeps each from waiting for the write before it.
-            let before = around.map(|tile| tiles[tile][LANDED]);
-            for at in 0..4 {
-                tiles[around[at]][LANDED] = before[at] | bits[at];
-            }
-            for at in 0..4 {
-                list[listed] = around[at];
-                listed += usize::from(before[at] == 0) & usize::from(bits[at] != 0);
-            }
-        };
-        if graph.leaper == Leaper::KNIGHT {
-            for from in &patches[..*len] {
-                land(tiling.around(from.tile), leap::knight(from.bits));
-            }
+        self.work += own.wave.len as u64;
+        own.grid = usize::from(own.grid == 0);
+        let landing = Landing { open, seen, landed, tiles: &mut self.landed_tiles, listed: 0 };
+        let count = if graph.leaper == Leaper::KNIGHT {
+            landing.of_knight(own.wave.as_slice(), graph.tiling(), own.grid)
         } else {
-            for &from in &patches[..*len] {
-                leap::any(graph.leaper, from, tiling, &mut land);
-            }
+            landing.of_leaper(own.wave.as_slice(), graph)
+        };
+
+        let SpareList { items: seen_tiles, len } = &mut own.seen_tiles;
+        let (seen_tiles, mut seen_count, mut met) = (&mut seen_tiles[..], *len, 0);
+        for (patch, &tile) in own.wave.refill(count).iter_mut().zip(&self.landed_tiles[..count]) {
+            let (bits, before) = (mem::take(&mut landed[tile]), seen[tile]);
+            met |= seen_by_other[tile] & bits;
+            // Marking a square as it joins the wave keeps it from ever joining twice.
+            seen[tile] = before | bits;
+            (*patch, seen_tiles[seen_count]) = (Patch { tile, bits }, tile);
+            seen_count += usize::from(before == 0);
         }
-        listed
+        *len = seen_count;
+        met != 0
     }
 }
 
-#[inline]
-fn at_least<T: Clone + Default>(buffer: &mut Vec<T>, len: usize) -> &mut [T] {
-    if buffer.len() < len {
-        buffer.resize(len, T::default());
+impl Side {
+    fn with_room(tiles: usize) -> Self {
+        let seen_tiles = SpareList { items: vec![0; tiles + 1], len: 0 };
+        Self { seen: vec![0; tiles], seen_tiles, ..Self::default() }
     }
-    buffer
+
+    fn wipe(&mut self) {
+        self.seen_tiles.as_slice().iter().for_each(|&tile| self.seen[tile] = 0);
+        self.seen_tiles.len = 0;
+    }
+
+    fn begin(&mut self, end: Patch, grid: usize) {
+        (self.wave.refill(1)[0], self.grid) = (end, grid);
+        (self.seen[end.tile], self.seen_tiles.refill(1)[0]) = (end.bits, end.tile);
+    }
+}
+
+impl<T: Copy + Default> SpareList<T> {
+    #[inline]
+    fn as_slice(&self) -> &[T] {
+        &self.items[..self.len]
+    }
+
+    /// Gives it this length, with stale items for the caller to write over.
+    #[inline]
+    fn refill(&mut self, len: usize) -> &mut [T] {
+        if self.items.len() < len {
+            self.items.resize(len, T::default());
+        }
+        self.len = len;
+        &mut self.items[..len]
+    }
+
+    /// `review` gives what an item becomes, and whether it stays.
+    #[inline]
+    fn retain(&mut self, review: impl Fn(T) -> (T, bool)) {
+        let (items, mut kept) = (&mut self.items[..self.len], 0);
+        for at in 0..items.len() {
+            let (item, stays) = review(items[at]);
+            items[kept] = item;
+            kept += usize::from(stays);
+        }
+        self.len = kept;
+    }
+}
+
+/// Marks the squares that a wave lands on for the first time, and lists their tiles.
+struct Landing<'a> {
+    open: &'a [u64],
+    seen: &'a [u64],
+    landed: &'a mut [u64],
+    tiles: &'a mut [usize],
+    listed: usize,
+}
+
+impl Landing<'_> {
+    /// Returns the number of tiles.
+    #[inline]
+    fn of_knight(mut self, wave: &[Patch], tiling: Tiling, grid: usize) -> usize {
+        for from in wave {
+            self.add(tiling.around(from.tile), leap::knight(from.bits, grid));
+        }
+        self.listed
+    }
+
+    /// The same for any piece. Inlined, it would take registers from the knight's loop.
+    #[inline(never)]
+    fn of_leaper(mut self, wave: &[Patch], graph: Graph) -> usize {
+        for &from in wave {
+            leap::any(graph.leaper, from, graph.tiling(), |tiles, bits| self.add(tiles, bits));
+        }
+        self.listed
+    }
+
+    #[expect(clippy::inline_always, reason = "a call costs a sixth of a search")]
+    #[inline(always)]
+    fn add(&mut self, tiles: [usize; 4], bits: [u64; 4]) {
+        // Reading all four first keeps each from waiting for the write before it.
+        let before = tiles.map(|tile| self.landed[tile]);
+        let free = tiles.map(|tile| self.open[tile] & !self.seen[tile]);
+        for at in 0..4 {
+            self.landed[tiles[at]] = before[at] | bits[at] & free[at];
+        }
+        let (room, mut added) = (&mut self.tiles[self.listed..self.listed + 4], 0);
+        for at in 0..4 {
+            room[added] = tiles[at];
+            added += usize::from(before[at] == 0) & usize::from(bits[at] & free[at] != 0);
+        }
+        self.listed += added;
+    }
 }

@@ -6,7 +6,7 @@ use super::{
     BoardSize, Case, Square,
     demand::{Demand, SearchReport},
     flood::{Flood, Flooding},
-    landmarks::Landmarks,
+    landmarks::{Landmarks, LooseLandmarks},
     terrain::Tiling,
 };
 
@@ -51,7 +51,7 @@ struct Knowledge {
 pub struct FloodTask {
     pub flooding: Flooding,
     /// The landmarks that it is to join. `None` for a shared end.
-    joins: Option<Arc<Landmarks>>,
+    joins: Option<LooseLandmarks>,
     edition: u64,
 }
 
@@ -180,7 +180,8 @@ impl FloodStore {
             (end, None)
         } else {
             let source = demand.take_landmark()?;
-            (source, Some(Some(landmarks.clone().unwrap_or_default()).filter(|it| !it.is_full())?))
+            let none = || Some(LooseLandmarks::default());
+            (source, Some(landmarks.as_deref().map_or_else(none, Landmarks::extendable)?))
         };
         Some(Box::new(FloodTask { flooding: Flooding::new(source), joins, edition: self.edition }))
     }

@@ -1,5 +1,6 @@
 //! The solver alone, where its work can be counted and its memory refused.
 
+mod bounds;
 mod properties;
 mod sharing;
 

@@ -67,6 +67,18 @@ fn landmarks_cut_the_searches_on_structured_boards_to_a_fraction() {
 }
 
 #[test]
+fn an_open_board_earns_no_landmarks() {
+    let (board, mut rng) = (Board::open(300, 300), Rng::with_seed(1));
+    let mut end = || board.random_open_square(&mut rng);
+    let cases: Vec<_> = (0..5000).map(|_| (end(), end())).collect();
+    for piece in [(2, 3), (3, 5)] {
+        let mut rig = Rig::new(&board, piece);
+        rig.batch(&cases);
+        assert_eq!(rig.buffers.tally.floods, 0, "{piece:?}");
+    }
+}
+
+#[test]
 fn a_few_cases_earn_no_flood_and_without_shortcuts_none_do() {
     let (board, mut rng) = half_blocked(200);
     let start = board.random_open_square(&mut rng);
@@ -113,4 +125,24 @@ fn the_lease_covers_what_is_allocated_and_the_oldest_floods_make_room() {
     assert!(allocated.bytes_current.unsigned_abs() <= leased + slack, "{allocated:?}, {leased}");
     assert!(allocated.bytes_max <= MOST as u64 + slack, "{allocated:?}");
     assert!(rig.buffers.tally.answers > 2500, "{:?}", rig.buffers.tally);
+}
+
+#[test]
+fn the_lease_covers_landmarks_and_their_packing() {
+    let mut rng = Rng::with_seed(1);
+    let board = layouts::rooms(130, &mut rng);
+    let cases = [(); 2].map(|()| [(); 5000].map(|()| board.random_open_square(&mut rng)));
+    let [few, loose, packed] = [1 << 20, 3 << 20, 5 << 20].map(|most| {
+        let mut rig = Rig::with_memory(&board, KNIGHT, most);
+        let allocated = allocation_counter::measure(|| {
+            cases[0].iter().zip(cases[1]).for_each(|(&start, end)| _ = rig.moves(start, end));
+        });
+        // The terrain and the worker's own buffers are within the slack.
+        let (leased, slack) = (rig.leased.load(Relaxed) as u64, 64 << 10);
+        assert!(allocated.bytes_current.unsigned_abs() <= leased + slack, "{allocated:?}");
+        assert!(allocated.bytes_max <= most as u64 + slack, "{allocated:?}");
+        leased
+    });
+    // Packing needs room for both forms, and then keeps the smaller.
+    assert!(few < packed && packed < loose, "{few}, {packed}, {loose}");
 }

@@ -1,0 +1,139 @@
+//! Bounds from landmarks, which know of walls as the open plane does not.
+//!
+//! For a flood from L, |d(L, s) - d(L, t)| <= d(s, t) <= d(L, s) + d(L, t). The first is tight when
+//! L lies behind one end, and the second when L lies on the way.
+
+use std::{array, hint};
+
+use wide::{i16x16, u8x16, u8x64, u16x16};
+
+use super::{
+    Case, flood,
+    landmarks::{FAR, GROUP, Landmarks, MOST_GROUPS, MoveRanges, PackedEntries},
+    search::{Graph, Search},
+    terrain::Patch,
+};
+
+/// What the landmarks tell of one case.
+#[derive(Debug)]
+pub struct Bounds<'a> {
+    /// Whether a landmark reaches just one of its ends, so that no route joins them.
+    pub are_apart: bool,
+    pub least: u32,
+    /// There is a route of this many moves. `None` if the landmarks know of none.
+    pub most: Option<u32>,
+    sieve: Sieve<'a>,
+}
+
+/// What a wave is checked against: the board's distances, and those of the start and the target.
+#[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "there is one at a time, on the stack")]
+enum Sieve<'a> {
+    Squares(&'a [PackedEntries], [u8x64; 2]),
+    /// The first group stands in for any that is missing, whose landmarks reach neither end.
+    Tiles([&'a [MoveRanges]; MOST_GROUPS], [[MoveRanges; MOST_GROUPS]; 2]),
+}
+
+impl<'a> Bounds<'a> {
+    pub fn new(landmarks: &'a Landmarks, graph: Graph, case: Case) -> Self {
+        let ends = case.ends().map(|end| flood::entry_index(graph.patch(end)));
+        match landmarks {
+            Landmarks::Packed(tiles) => {
+                let ends = ends.map(|end| tiles.as_flattened()[end]);
+                let ranges =
+                    ends.map(|end| groups_of(end).map(|it| MoveRanges::of_square(it.into())));
+                Self::between(&ranges, Sieve::Squares(tiles, ends))
+            }
+            Landmarks::Loose(loose) => {
+                // Fetching comes first and alone, so that the loads overlap.
+                let mut entries = [[[0; GROUP]; MOST_GROUPS]; 2];
+                let [start, target] = entries.each_mut().map(|end| end.as_flattened_mut());
+                for (flood, pair) in loose.floods.iter().zip(start.iter_mut().zip(target)) {
+                    [*pair.0, *pair.1] = ends.map(|end| flood.as_flattened()[end]);
+                }
+                let ranges = entries.map(|end| end.map(|it| MoveRanges::of_square(it.into())));
+                let groups =
+                    array::from_fn(|at| &loose.ranges.get(at).unwrap_or(&loose.ranges[0])[..]);
+                Self::between(&ranges, Sieve::Tiles(groups, ranges))
+            }
+        }
+    }
+
+    #[inline]
+    fn between([start, target]: &[[MoveRanges; MOST_GROUPS]; 2], sieve: Sieve<'a>) -> Self {
+        let [mut apart, mut least, mut most] = [0, 0, FAR].map(i16x16::splat);
+        for (start, target) in start.iter().zip(target) {
+            apart |= start.unreached() ^ target.unreached();
+            least = least.max(start.gaps(target));
+            most = most.min(start.least_moves.saturating_add(target.least_moves));
+        }
+        let most = most.reduce_min();
+        Self {
+            are_apart: apart.any(),
+            least: least.reduce_max().cast_unsigned().into(),
+            // A capped entry stands for more moves than it shows.
+            most: (most < FAR - 1).then(|| most.cast_unsigned().into()),
+            sieve,
+        }
+    }
+
+    /// Drops from one side's wave what is surely more than `most` moves from the other end.
+    #[inline]
+    pub fn prune(&self, search: &mut Search, side: usize, most: u32) {
+        match &self.sieve {
+            Sieve::Squares(tiles, ends) => {
+                let (goal, most) = (ends[1 - side], most.try_into().unwrap_or(u8::MAX));
+                let most = u8x64::splat(most);
+                let near = [goal.saturating_sub(most), goal.saturating_add(most)];
+                search
+                    .narrow(side, |Patch { tile, bits }| squares_within(near, &tiles[tile], bits));
+            }
+            Sieve::Tiles(groups, ends) => {
+                let (goal, most) = (&ends[1 - side], i16x16::splat(most.try_into().unwrap_or(FAR)));
+                search.prune(side, |tile| {
+                    let [a, b, c, d] = array::from_fn(|at| groups[at][tile].gaps(&goal[at]));
+                    a.max(b).max(c.max(d)).simd_gt(most).none()
+                });
+            }
+        }
+    }
+}
+
+/// The squares among `bits` that have the entry of every landmark in its range.
+#[inline]
+fn squares_within([lowest, highest]: [u8x64; 2], tile: &PackedEntries, mut bits: u64) -> u64 {
+    let mut kept = 0;
+    while bits != 0 {
+        let (entries, rest) = (tile[bits.trailing_zeros() as usize / 2], bits & (bits - 1));
+        let excess = entries.saturating_sub(highest) | lowest.saturating_sub(entries);
+        let [a, b, c, d] = groups_of(excess);
+        kept |= hint::select_unpredictable((a | b | c | d) == u8x16::ZERO, bits ^ rest, 0);
+        bits = rest;
+    }
+    kept
+}
+
+#[inline]
+fn groups_of(entries: u8x64) -> [u8x16; MOST_GROUPS] {
+    array::from_fn(|at| u8x16::from_array(entries.as_array().as_chunks().0[at]))
+}
+
+impl MoveRanges {
+    #[inline]
+    fn of_square(entries: u16x16) -> Self {
+        let entries = entries.cast_signed();
+        Self { least_moves: (entries - 1) & i16x16::splat(FAR), highest_entries: entries }
+    }
+
+    #[inline]
+    fn unreached(&self) -> i16x16 {
+        self.highest_entries.simd_eq(i16x16::ZERO)
+    }
+
+    /// Each landmark's lower bound on the moves to a square. It is at most 0 for one that does not
+    /// reach that square.
+    #[inline]
+    fn gaps(&self, square: &Self) -> i16x16 {
+        (self.least_moves - square.least_moves).max(square.highest_entries - self.highest_entries)
+    }
+}
