@@ -84,9 +84,9 @@ impl<'a> Bounds<'a> {
             Sieve::Squares(tiles, ends) => {
                 let (goal, most) = (ends[1 - side], most.try_into().unwrap_or(u8::MAX));
                 let most = u8x64::splat(most);
-                let near = [goal.saturating_sub(most), goal.saturating_add(most)];
-                search
-                    .narrow(side, |Patch { tile, bits }| squares_within(near, &tiles[tile], bits));
+                let lowest = goal.saturating_sub(most);
+                let span = goal.saturating_add(most) - lowest;
+                search.narrow(side, |patch| squares_within(lowest, span, tiles, patch));
             }
             Sieve::Tiles(groups, ends) => {
                 let (goal, most) = (&ends[1 - side], i16x16::splat(most.try_into().unwrap_or(FAR)));
@@ -99,14 +99,14 @@ impl<'a> Bounds<'a> {
     }
 }
 
-/// The squares among `bits` that have the entry of every landmark in its range.
+/// The squares of a patch that have the entry of every landmark from `lowest` to `span` more.
 #[inline]
-fn squares_within([lowest, highest]: [u8x64; 2], tile: &PackedEntries, mut bits: u64) -> u64 {
-    let mut kept = 0;
+fn squares_within(lowest: u8x64, span: u8x64, tiles: &[PackedEntries], patch: Patch) -> u64 {
+    let (tile, mut bits, mut kept) = (&tiles[patch.tile], patch.bits, 0);
     while bits != 0 {
         let (entries, rest) = (tile[bits.trailing_zeros() as usize / 2], bits & (bits - 1));
-        let excess = entries.saturating_sub(highest) | lowest.saturating_sub(entries);
-        let [a, b, c, d] = groups_of(excess);
+        // An entry that is too low wraps round to one that is too high.
+        let [a, b, c, d] = groups_of((entries - lowest).saturating_sub(span));
         kept |= hint::select_unpredictable((a | b | c | d) == u8x16::ZERO, bits ^ rest, 0);
         bits = rest;
     }

@@ -14,7 +14,7 @@ const MOST_ENDS: usize = 3500;
 const COSTLY_SEARCHES_PER_FLOOD: u64 = 16;
 
 /// A few landmarks help little, so they begin only once detours have cost this many floods.
-const FLOODS_OF_DETOURS: u64 = 4;
+const FLOODS_OF_DETOURS: u64 = 2;
 
 /// A landmark only shortens searches, so each needs this many floods' worth of them.
 const FLOODS_PER_LANDMARK: u64 = 2;

@@ -1,5 +1,9 @@
 //! The distances from one square to all.
 
+use std::array;
+
+use wide::u16x8;
+
 use super::{
     BadCase, Case, Moves, Square, StopSignal, Stopped,
     case::Route,
@@ -133,13 +137,16 @@ pub fn entry_index(Patch { tile, bits }: Patch) -> usize {
     tile * SQUARES_PER_TILE + bits.trailing_zeros() as usize / 2
 }
 
-/// Gives a value to the entries of a wave's squares.
+/// Gives a value to the entries of a wave's squares, which have none yet. Writing whole rows is
+/// quicker than a loop over squares, whose end cannot be predicted.
 fn record(tiles: &mut [Entries], wave: &[Patch], value: u16) {
-    for &Patch { tile, mut bits } in wave {
-        let entries = &mut tiles[tile];
-        while bits != 0 {
-            entries[bits.trailing_zeros() as usize / 2] = value;
-            bits &= bits - 1;
+    let bits_of_entries = u16x8::from_array(array::from_fn(|entry| 0b11 << (2 * entry)));
+    for &Patch { tile, bits } in wave {
+        let rows = bits.to_le_bytes();
+        for (entries, &rows) in tiles[tile].as_chunks_mut().0.iter_mut().zip(rows.as_chunks().0) {
+            let own_bits = u16x8::splat(u16::from_le_bytes(rows)) & bits_of_entries;
+            let added = !own_bits.simd_eq(u16x8::ZERO) & u16x8::splat(value);
+            *entries = (u16x8::from_array(*entries) | added).to_array();
         }
     }
 }
