@@ -1,8 +1,13 @@
 //! Medians, rows, and what the kernel knows of a process.
 
 use std::{
-    fs,
+    fs, thread,
     time::{Duration, Instant},
+};
+
+use nix::{
+    sched::{self, CpuSet},
+    unistd::Pid,
 };
 
 pub fn timed<T>(work: impl FnOnce() -> T) -> (Duration, T) {
@@ -33,6 +38,18 @@ pub fn race<T: PartialEq, const N: usize>(
         }
     }
     times.map(|mut times| median(times.split_off(1)))
+}
+
+/// Keeps some rows, and all the processes that they start, to one core. The cores of a shared
+/// machine can differ in speed by half, so contestants on different ones cannot be compared.
+pub fn on_one_core(rows: fn()) {
+    let pinned = move || {
+        let mut core = CpuSet::new();
+        core.set(sched::sched_getcpu().unwrap()).unwrap();
+        sched::sched_setaffinity(Pid::from_raw(0), &core).unwrap();
+        rows();
+    };
+    thread::spawn(pinned).join().unwrap();
 }
 
 pub fn median<T: PartialOrd + Copy>(mut values: Vec<T>) -> T {

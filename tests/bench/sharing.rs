@@ -90,7 +90,7 @@ fn in_maps(work: &str, board: &Board, start: Xy, answered: &[(Case, i32)]) {
 pub fn beside_a_queue_in_c() {
     let (folder, mut remote) = (TempDir::new().unwrap(), Remote::start("auto", "1"));
     let (folder, queue) = (folder.path(), compile("queue", folder.path()));
-    for (side, rounds) in [(130, 7), (320, 3), (640, 1)] {
+    for (side, rounds) in [(130, 15), (320, 5), (640, 3)] {
         for (name, layout) in STRUCTURED {
             let mut rng = Rng::with_seed(1);
             let board = layout(side, &mut rng);
