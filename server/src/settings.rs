@@ -152,7 +152,7 @@ pub struct Settings {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 #[non_exhaustive]
 pub enum SolverMode {
-    /// Look up what one remembered search covers, and search for the rest
+    /// Look up a knight on an open board, and let the other cases of a stream share their searches
     #[default]
     Auto,
     /// Run a fresh search for every case, with no shortcut

@@ -133,6 +133,15 @@ fn a_dead_address_is_one_clear_line() {
 }
 
 #[test]
+fn health_does_not_wait_for_a_server_to_start() {
+    let closed = ClosedPort::default();
+    // Less than the second for which other commands keep trying.
+    let args = ["--addr", &closed.address, "--timeout", "900ms"];
+    client(&args, SAMPLE).fails(3, "timed out");
+    client(&[&["health"], &args[..]].concat(), "").fails(3, "refused");
+}
+
+#[test]
 fn a_server_that_is_just_starting_is_waited_for() {
     let port = ClosedPort::default();
     let mut early = Client::start(&["--addr", &port.address]);
