@@ -91,7 +91,7 @@ impl Demand {
         if self.is_landmark_due(question.upcoming.len()) {
             // Where one costly route passes, so do many.
             self.earned_landmark = crossing.or(Some(question.case.start));
-            (self.since_landmark, self.landmarks) = (0, self.landmarks + 1);
+            self.since_landmark = 0;
         }
     }
 
@@ -110,7 +110,8 @@ impl Demand {
 
     /// Where to put another landmark, if one has been earned.
     pub fn take_landmark(&mut self) -> Option<Square> {
-        self.earned_landmark.take()
+        // Other workers may earn it several times over while one floods, so it counts only now.
+        self.earned_landmark.take().inspect(|_| self.landmarks += 1)
     }
 
     /// Corrects the estimate, which is too low for a piece with long legs.

@@ -3,6 +3,7 @@
 use fastrand::Rng;
 
 use super::*;
+use crate::solver::{demand::Demand, terrain::Tiling};
 
 fn half_blocked(side: i32) -> (Board, Rng) {
     let mut rng = Rng::with_seed(1);
@@ -64,6 +65,25 @@ fn landmarks_cut_the_searches_on_structured_boards_to_a_fraction() {
         let [with, without] = rigs.each_ref().map(Rig::work);
         assert!(3 * with < without, "{name}: {with} against {without}");
     }
+}
+
+#[test]
+fn searches_that_end_during_a_flood_do_not_use_up_what_they_earn() {
+    let rig = Rig::new(&Board::open(130, 130), KNIGHT);
+    let [taken_at_once, taken_late] = [1, 10].map(|searches_per_flood| {
+        let mut demand = Demand::new(Tiling::of(rig.size));
+        let cases: Vec<Case> =
+            (0..1000).map(|at| rig.case((at % 100, at / 100), (at % 100, 20 + at / 100))).collect();
+        let takes_landmark = |&at: &usize| {
+            let question = Question { case: cases[at], with_route: false, upcoming: &cases[at..] };
+            let (work, moves, on_plane, crossing) = (100, Some(50), 10, None);
+            demand.note_search(SearchReport { question, work, moves, on_plane, crossing });
+            at % searches_per_flood == 0 && demand.take_landmark().is_some()
+        };
+        (0..cases.len()).filter(takes_landmark).count()
+    });
+    assert!(taken_at_once > 30);
+    assert_eq!(taken_late, taken_at_once);
 }
 
 #[test]
