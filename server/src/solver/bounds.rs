@@ -5,7 +5,7 @@
 
 use std::{array, hint};
 
-use wide::{i16x16, u8x16, u8x64, u16x16};
+use wide::{i16x16, u8x16, u8x64};
 
 use super::{
     Case, flood,
@@ -30,7 +30,7 @@ pub struct Bounds<'a> {
 #[expect(clippy::large_enum_variant, reason = "there is one at a time, on the stack")]
 enum Sieve<'a> {
     Squares(&'a [PackedEntries], [u8x64; 2]),
-    /// The first group stands in for any that is missing, whose landmarks reach neither end.
+    /// A missing group reaches neither end, so it prunes nothing, and any table can stand in for it.
     Tiles([&'a [MoveRanges]; MOST_GROUPS], [[MoveRanges; MOST_GROUPS]; 2]),
 }
 
@@ -40,8 +40,7 @@ impl<'a> Bounds<'a> {
         match landmarks {
             Landmarks::Packed(tiles) => {
                 let ends = ends.map(|end| tiles.as_flattened()[end]);
-                let ranges =
-                    ends.map(|end| groups_of(end).map(|it| MoveRanges::of_square(it.into())));
+                let ranges = ends.map(|end| groups_of(end).map(|it| MoveRanges::of(it.into())));
                 Self::between(&ranges, Sieve::Squares(tiles, ends))
             }
             Landmarks::Loose(loose) => {
@@ -51,7 +50,7 @@ impl<'a> Bounds<'a> {
                 for (flood, pair) in loose.floods.iter().zip(start.iter_mut().zip(target)) {
                     [*pair.0, *pair.1] = ends.map(|end| flood.as_flattened()[end]);
                 }
-                let ranges = entries.map(|end| end.map(|it| MoveRanges::of_square(it.into())));
+                let ranges = entries.map(|end| end.map(|it| MoveRanges::of(it.into())));
                 let groups =
                     array::from_fn(|at| &loose.ranges.get(at).unwrap_or(&loose.ranges[0])[..]);
                 Self::between(&ranges, Sieve::Tiles(groups, ranges))
@@ -77,22 +76,21 @@ impl<'a> Bounds<'a> {
         }
     }
 
-    /// Drops from one side's wave what is surely more than `most` moves from the other end.
+    /// Drops from one side's wave what is surely more than `left` moves from the other end.
     #[inline]
-    pub fn prune(&self, search: &mut Search, side: usize, most: u32) {
+    pub fn prune(&self, search: &mut Search, side: usize, left: u32) {
         match &self.sieve {
             Sieve::Squares(tiles, ends) => {
-                let (goal, most) = (ends[1 - side], most.try_into().unwrap_or(u8::MAX));
-                let most = u8x64::splat(most);
-                let lowest = goal.saturating_sub(most);
-                let span = goal.saturating_add(most) - lowest;
-                search.narrow(side, |patch| squares_within(lowest, span, tiles, patch));
+                let (goal, left) = (ends[1 - side], u8x64::splat(left.try_into().unwrap_or(255)));
+                let lowest = goal.saturating_sub(left);
+                let span = goal.saturating_add(left) - lowest;
+                search.keep_squares(side, |patch| squares_within(lowest, span, tiles, patch));
             }
             Sieve::Tiles(groups, ends) => {
-                let (goal, most) = (&ends[1 - side], i16x16::splat(most.try_into().unwrap_or(FAR)));
-                search.prune(side, |tile| {
+                let (goal, left) = (&ends[1 - side], i16x16::splat(left.try_into().unwrap_or(FAR)));
+                search.keep_tiles(side, |tile| {
                     let [a, b, c, d] = array::from_fn(|at| groups[at][tile].gaps(&goal[at]));
-                    a.max(b).max(c.max(d)).simd_gt(most).none()
+                    a.max(b).max(c.max(d)).simd_gt(left).none()
                 });
             }
         }
@@ -116,24 +114,4 @@ fn squares_within(lowest: u8x64, span: u8x64, tiles: &[PackedEntries], patch: Pa
 #[inline]
 fn groups_of(entries: u8x64) -> [u8x16; MOST_GROUPS] {
     array::from_fn(|at| u8x16::from_array(entries.as_array().as_chunks().0[at]))
-}
-
-impl MoveRanges {
-    #[inline]
-    fn of_square(entries: u16x16) -> Self {
-        let entries = entries.cast_signed();
-        Self { least_moves: (entries - 1) & i16x16::splat(FAR), highest_entries: entries }
-    }
-
-    #[inline]
-    fn unreached(&self) -> i16x16 {
-        self.highest_entries.simd_eq(i16x16::ZERO)
-    }
-
-    /// Each landmark's lower bound on the moves to a square. It is at most 0 for one that does not
-    /// reach that square.
-    #[inline]
-    fn gaps(&self, square: &Self) -> i16x16 {
-        (self.least_moves - square.least_moves).max(square.highest_entries - self.highest_entries)
-    }
 }

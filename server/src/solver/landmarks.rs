@@ -2,12 +2,12 @@
 //!
 //! Loose ones bound a tile at a time. Packed ones bound each square, which makes waves thinner.
 //!
-//! Distances are kept as a flood's entries: the moves plus one, or 0 for "not reached". They are
-//! capped at [`FAR`], which can only narrow the gap between two, so lower bounds still hold.
+//! An *entry* is as in a flood: the moves plus one, or 0 for "not reached". Here it is capped at
+//! [`FAR`], which can only narrow the gap between two, so lower bounds still hold.
 
 use std::{array, sync::Arc};
 
-use wide::{i16x16, i16x32, u8x64, u16x8, u16x32};
+use wide::{i16x16, u8x64, u16x8, u16x16};
 
 use super::{
     flood::{Entries, Flood, SQUARES_PER_TILE},
@@ -43,7 +43,8 @@ pub struct LooseLandmarks {
 /// For each square of a tile, the entries of every landmark, in one cache line.
 pub type PackedEntries = [u8x64; SQUARES_PER_TILE];
 
-/// How near and how far some squares are, for each landmark of a group.
+/// How near and how far some squares are, for each landmark of a group. The two ends have different
+/// units, so that a square that was not reached widens neither: it is [`FAR`] moves, and entry 0.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(align(64))]
 pub struct MoveRanges {
@@ -51,9 +52,30 @@ pub struct MoveRanges {
     pub highest_entries: i16x16,
 }
 
+impl MoveRanges {
+    /// Ranges that each hold one entry.
+    #[inline]
+    pub fn of(entries: u16x16) -> Self {
+        let entries = entries.cast_signed();
+        Self { least_moves: (entries - 1) & i16x16::splat(FAR), highest_entries: entries }
+    }
+
+    #[inline]
+    pub fn unreached(&self) -> i16x16 {
+        self.highest_entries.simd_eq(i16x16::ZERO)
+    }
+
+    /// Each landmark's lower bound on the moves to a square. It is at most 0 for one that does not
+    /// reach that square.
+    #[inline]
+    pub fn gaps(&self, square: &Self) -> i16x16 {
+        (self.least_moves - square.least_moves).max(square.highest_entries - self.highest_entries)
+    }
+}
+
 impl Landmarks {
     /// `None` if there is no room for another.
-    pub fn extendable(&self) -> Option<LooseLandmarks> {
+    pub fn copy_to_extend(&self) -> Option<LooseLandmarks> {
         match self {
             Self::Loose(loose) if loose.floods.len() < MOST_LANDMARKS => Some(loose.clone()),
             _ => None,
@@ -87,10 +109,11 @@ impl LooseLandmarks {
         }
         let flood = flood.into_capped(FAR.cast_unsigned());
         for (tile, &entries) in Arc::make_mut(&mut self.ranges[group]).iter_mut().zip(&flood) {
-            let entries = u16x32::from_array(entries).cast_signed();
-            let moves = (entries - 1) & i16x32::splat(FAR);
-            tile.least_moves.as_mut_array()[at] = moves.reduce_min();
-            tile.highest_entries.as_mut_array()[at] = entries.reduce_max();
+            let halves = entries.as_chunks().0;
+            let [a, b] = [0, 1].map(|half| MoveRanges::of(u16x16::from_array(halves[half])));
+            tile.least_moves.as_mut_array()[at] = a.least_moves.min(b.least_moves).reduce_min();
+            tile.highest_entries.as_mut_array()[at] =
+                a.highest_entries.max(b.highest_entries).reduce_max();
         }
         self.floods.push(Arc::new(flood));
 

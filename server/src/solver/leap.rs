@@ -5,7 +5,7 @@ use super::{
     terrain::{COLUMN, Patch, Tiling},
 };
 
-/// The squares of a tile that a knight can be on, in each grid.
+/// The squares of a tile that a knight can be on in each grid, by [`Leaper::parity`].
 const COLOURS: [u64; 2] = [0xaa55_aa55_aa55_aa55, 0x55aa_55aa_55aa_55aa];
 
 /// Where a knight lands from `bits`, in the tiles of [`Tiling::around`], which are in `grid`.
@@ -15,10 +15,11 @@ const COLOURS: [u64; 2] = [0xaa55_aa55_aa55_aa55, 0x55aa_55aa_55aa_55aa];
 /// on the other colour. That is how the squares of the tiles on the right are told apart.
 #[inline]
 pub fn knight(bits: u64, grid: usize) -> [u64; 4] {
-    // One column to either side goes with two rows up or down, and two columns with one.
+    // One column to either side goes with two rows up or down, and two columns with one. So 19 is
+    // the move (-1, -2), and `one` makes (1, -2) of it too.
     let (one, two) = (bits | bits << 2, bits | bits << 4);
     let above = one << 19 | one << 51 | two << 26 | two << 42;
-    // What the same shifts push out of the word.
+    // What the same shifts push out of the word: (1, -2) is 21 to the left, so 43 to the right.
     let (one, two) = (bits | bits >> 2, bits | bits >> 4);
     let below = one >> 43 | one >> 11 | two >> 34 | two >> 18;
     [above, above >> 8 | below << 56, below, below >> 8].map(|bits| bits & COLOURS[grid])

@@ -61,7 +61,7 @@ impl<'a> Meeting<'a> {
         }
         let (by_landmarks, most) = bounds.map_or((0, None), |bounds| (bounds.least, bounds.most));
         let least = self.round_up(by_landmarks.max(on_plane));
-        // Landmarks in another part of the board prune nothing.
+        // Landmarks that are in another part of the board, or very far off, prune next to nothing.
         let bounds = bounds.filter(|_| most.is_some());
 
         // Among scattered obstacles a nearly straight route is quick to find. Often it is as short

@@ -30,17 +30,17 @@ impl SearchScope<'_> {
                 bounds.prune(search, side, moves.saturating_sub(depth));
             }
             Self::Flooded(moves, flood) => {
-                search.prune(side, |tile| flood.may_cover(tile, moves.saturating_sub(depth)));
+                search.keep_tiles(side, |tile| flood.may_cover(tile, moves.saturating_sub(depth)));
             }
             // A knight's wave crosses a tile in about four steps, so a closer watch gains nothing.
             _ if graph.leaper.long_leg() <= 2 && !depth.is_multiple_of(4) => {}
             Self::Board => {}
-            Self::Within(moves, _) => search.prune(side, |tile| {
+            Self::Within(moves, _) => search.keep_tiles(side, |tile| {
                 let Square { x, y } = corner(tile);
                 let nearest = Square { x: goal.x.clamp(x, x + 7), y: goal.y.clamp(y, y + 7) };
                 graph.leaper.may_cover(goal.gap(nearest), moves.saturating_sub(depth))
             }),
-            Self::Strip(strip) => search.prune(side, |tile| strip.holds(corner(tile))),
+            Self::Strip(strip) => search.keep_tiles(side, |tile| strip.holds(corner(tile))),
         }
     }
 }

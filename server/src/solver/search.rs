@@ -33,6 +33,8 @@ impl Graph<'_> {
 #[derive(Debug, Default)]
 pub struct Search {
     sides: [Side; 2],
+    /// The tiles that either has seen, which are all that the next search has to wipe.
+    seen_tiles: SpareList<usize>,
     /// For each tile, the new squares that the advancing wave lands on. None between steps.
     landed: Vec<u64>,
     /// Room to list the tiles that have some.
@@ -47,8 +49,6 @@ struct Side {
     grid: usize,
     /// For each tile, the squares that the wave has been to.
     seen: Vec<u64>,
-    /// The tiles that have some, which are all that the next search has to wipe.
-    seen_tiles: SpareList<usize>,
 }
 
 /// A list with spare room at its end. Writing always and counting sometimes avoids a branch that
@@ -60,20 +60,30 @@ struct SpareList<T> {
 }
 
 impl Search {
-    /// The most memory that a search with one wave takes for each tile.
-    pub const BYTES_PER_TILE: usize = 64;
+    /// The most memory that a search with one wave takes for each tile: five tables, and the wave.
+    pub const BYTES_PER_TILE: usize = 5 * size_of::<u64>() + size_of::<Patch>();
 
     /// Starts a wave from each of one or two open squares.
     pub fn begin(&mut self, graph: Graph, ends: &[Square]) {
         let tiles = graph.tiling().tiles();
         if self.landed.len() < tiles {
             // Fresh zeroed pages cost nothing until a search reaches them.
-            self.sides = [(); 2].map(|()| Side::with_room(tiles));
-            (self.landed, self.landed_tiles) = (vec![0; tiles], vec![0; tiles + 4]);
+            self.sides = [(); 2].map(|()| Side { seen: vec![0; tiles], ..Side::default() });
+            self.landed = vec![0; tiles];
+            // Both lists are written to past their end.
+            self.seen_tiles = SpareList { items: vec![0; tiles + 2], len: 0 };
+            self.landed_tiles = vec![0; tiles + 4];
         }
-        self.sides.iter_mut().for_each(Side::wipe);
-        for (side, &end) in self.sides.iter_mut().zip(ends) {
-            side.begin(graph.patch(end), graph.leaper.parity(end));
+        for &tile in self.seen_tiles.as_slice() {
+            self.sides.iter_mut().for_each(|side| side.seen[tile] = 0);
+        }
+        let seen_tiles = self.seen_tiles.refill(ends.len());
+        for ((side, seen_tile), &end) in self.sides.iter_mut().zip(seen_tiles).zip(ends) {
+            let patch = graph.patch(end);
+            side.wave.refill(1)[0] = patch;
+            side.grid = graph.leaper.parity(end);
+            side.seen[patch.tile] = patch.bits;
+            *seen_tile = patch.tile;
         }
     }
 
@@ -94,13 +104,13 @@ impl Search {
 
     /// Lets a wave go on only from some tiles.
     #[inline]
-    pub fn prune(&mut self, side: usize, keeps: impl Fn(usize) -> bool) {
+    pub fn keep_tiles(&mut self, side: usize, keeps: impl Fn(usize) -> bool) {
         self.sides[side].wave.retain(|patch| (patch, keeps(patch.tile)));
     }
 
     /// Lets a wave go on only from some squares of each patch.
     #[inline]
-    pub fn narrow(&mut self, side: usize, kept_of: impl Fn(Patch) -> u64) {
+    pub fn keep_squares(&mut self, side: usize, kept_of: impl Fn(Patch) -> u64) {
         self.sides[side].wave.retain(|patch| {
             let bits = kept_of(patch);
             (Patch { bits, ..patch }, bits != 0)
@@ -126,35 +136,20 @@ impl Search {
             landing.of_leaper(own.wave.as_slice(), graph)
         };
 
-        let SpareList { items: seen_tiles, len } = &mut own.seen_tiles;
+        let SpareList { items: seen_tiles, len } = &mut self.seen_tiles;
         let (seen_tiles, mut seen_count, mut met) = (&mut seen_tiles[..], *len, 0);
         for (patch, &tile) in own.wave.refill(count).iter_mut().zip(&self.landed_tiles[..count]) {
             let (bits, before) = (mem::take(&mut landed[tile]), seen[tile]);
-            met |= seen_by_other[tile] & bits;
+            let by_other = seen_by_other[tile];
+            met |= by_other & bits;
             // Marking a square as it joins the wave keeps it from ever joining twice.
             seen[tile] = before | bits;
-            (*patch, seen_tiles[seen_count]) = (Patch { tile, bits }, tile);
-            seen_count += usize::from(before == 0);
+            *patch = Patch { tile, bits };
+            seen_tiles[seen_count] = tile;
+            seen_count += usize::from(before | by_other == 0);
         }
         *len = seen_count;
         met != 0
-    }
-}
-
-impl Side {
-    fn with_room(tiles: usize) -> Self {
-        let seen_tiles = SpareList { items: vec![0; tiles + 1], len: 0 };
-        Self { seen: vec![0; tiles], seen_tiles, ..Self::default() }
-    }
-
-    fn wipe(&mut self) {
-        self.seen_tiles.as_slice().iter().for_each(|&tile| self.seen[tile] = 0);
-        self.seen_tiles.len = 0;
-    }
-
-    fn begin(&mut self, end: Patch, grid: usize) {
-        (self.wave.refill(1)[0], self.grid) = (end, grid);
-        (self.seen[end.tile], self.seen_tiles.refill(1)[0]) = (end.bits, end.tile);
     }
 }
 

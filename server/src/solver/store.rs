@@ -180,8 +180,11 @@ impl FloodStore {
             (end, None)
         } else {
             let source = demand.take_landmark()?;
-            let none = || Some(LooseLandmarks::default());
-            (source, Some(landmarks.as_deref().map_or_else(none, Landmarks::extendable)?))
+            let joins = match landmarks {
+                Some(landmarks) => landmarks.copy_to_extend()?,
+                None => LooseLandmarks::default(),
+            };
+            (source, Some(joins))
         };
         Some(Box::new(FloodTask { flooding: Flooding::new(source), joins, edition: self.edition }))
     }

@@ -16,7 +16,7 @@ fn landmarks(rig: &Rig, sources: &[Xy]) -> Landmarks {
     let add = |landmarks: Landmarks, &source: &Xy| {
         let mut flooding = Flooding::new(square(source));
         while !flooding.spread(graph(rig), &rig.stop).unwrap() {}
-        landmarks.extendable().unwrap().with(flooding.finish(), graph(rig).tiling())
+        landmarks.copy_to_extend().unwrap().with(flooding.finish(), graph(rig).tiling())
     };
     sources.iter().fold(Landmarks::Loose(LooseLandmarks::default()), add)
 }
