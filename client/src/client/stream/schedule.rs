@@ -46,6 +46,8 @@ struct Entry<T> {
 struct Load {
     /// The number of each batch that the link has yet to answer, and when it was sent.
     owed: VecDeque<(u64, Duration)>,
+    /// The highest number that it has been sent, which spares a new batch a look through those.
+    newest: u64,
     /// How long it has lately taken over a batch.
     pace: Duration,
     /// The least time from sending it a batch to the answer.
@@ -58,7 +60,7 @@ struct Load {
 
 impl Load {
     fn owes(&self, number: u64) -> bool {
-        self.owed.iter().any(|owed| owed.0 == number)
+        number <= self.newest && self.owed.iter().any(|owed| owed.0 == number)
     }
 
     /// How soon it should answer one more batch.
@@ -131,6 +133,7 @@ impl<T> Schedule<T> {
                 load.since = now;
             }
             load.owed.push_back((number, now));
+            load.newest = load.newest.max(number);
             self.waiting.remove(&number);
         }
         assigned
