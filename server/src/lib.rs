@@ -35,7 +35,6 @@
 //! - `service`: validation, look-up or search, and answers in order
 //! - `call`: what a call holds, and how it ends
 //! - `pool`: the threads that search
-//! - `solver`: the search itself
 //! - `budget`: the memory and places that all of them share
 //!
 //! The default feature, `cli`, adds the `knight-server` program and makes [`Settings`] into flags
@@ -53,7 +52,6 @@ mod server;
 mod service;
 mod settings;
 mod shutdown;
-mod solver;
 #[cfg(test)]
 mod tests;
 mod transport;

@@ -7,7 +7,10 @@ use knight_proto::v1::{self, knight_service_client::KnightServiceClient, solve_r
 use tokio::{net::TcpListener, time};
 use tonic::{Code, transport::Endpoint};
 
-use crate::{Server, Settings, SolverMode, solver::PANICKING_WIDTH};
+use crate::{Server, Settings, SolverMode};
+
+/// In this crate's own tests, a search on a board this wide panics.
+pub const PANICKING_WIDTH: usize = 13;
 
 fn request(id: u64, size: usize) -> v1::SolveRequest {
     let case = v1::Case {

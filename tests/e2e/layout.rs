@@ -44,10 +44,10 @@ fn in_the_server() {
             ("service", &[]),
             ("call", &["knight_proto::v1"]),
             ("pool", &["tonic::", "prost::"]),
-            ("solver", &["tonic::", "prost::", "tokio::"]),
             ("budget", &["tonic::", "prost::", "prometheus"]),
         ],
     );
+    assert_layers("server/solver", &[("src", &["tonic::", "prost::", "tokio::", "knight_proto"])]);
 }
 
 #[test]

@@ -1,77 +1,48 @@
 //! The fewest moves between two squares. Nothing here knows of gRPC or of the pool.
-//!
-//! [`search`] is the one engine, and [`meeting`] runs it from both ends of a case. [`field`] is one
-//! search, remembered, which answers for a knight on an open board. An [`atlas`] does the like for
-//! any board: it keeps a [`flood`] for each end that many cases share, and others as [`landmarks`]
-//! that give [`bounds`] to the searches of the rest. [`demand`] decides when a flood is earned.
 
-mod atlas;
-mod bounds;
-mod case;
-mod demand;
-mod field;
-mod flood;
-mod geometry;
-mod landmarks;
-mod leap;
-mod map;
-mod meeting;
-mod route;
-mod rules;
-mod scope;
-mod search;
-mod stop;
-mod store;
-mod terrain;
-#[cfg(test)]
-mod tests;
-
-use knight_proto::UNREACHABLE;
-
-use self::{
-    atlas::Advice,
-    bounds::Bounds,
-    demand::SearchReport,
-    field::KnightField,
-    meeting::Meeting,
-    route::Trail,
-    search::{Graph, Search},
-    terrain::Terrain,
+use crate::{
+    bfs::{
+        bidirectional::Meeting,
+        bitboard::Terrain,
+        frontier::{Graph, Search},
+        route::{self, Trail},
+        single_source,
+    },
+    board::{BadCase, BoardRules, BoardSize, Case, CaseEnd, Leaper, Query, SearchResult, Solution},
+    cache::{Advice, BoardCache, admission::SearchReport, bounds::Bounds},
+    knight_table::KnightField,
+    task::{Interrupted, Task},
 };
-pub use self::{
-    atlas::Atlas,
-    case::{BadCase, Case, CaseEnd, Moves, Question, Searched, Solution},
-    geometry::{BoardSize, Leaper, Square},
-    rules::{BoardRules, Obstacles},
-    stop::{NoAnswer, StopSignal},
-};
+
+/// In a distance map, a square that no route leads to.
+pub const UNREACHABLE: i32 = -1;
 
 /// What one worker reuses from search to search.
 #[derive(Debug, Default)]
 pub struct SearchBuffers {
-    search: Search,
+    pub(crate) search: Search,
     trail: Trail,
     open_board: Terrain,
-    pub tally: FloodTally,
+    pub stats: CacheStats,
 }
 
 /// What floods have done since the worker last took these counts.
 #[derive(Debug, Default)]
-pub struct FloodTally {
-    pub floods: u64,
+pub struct CacheStats {
+    pub maps_built: u64,
     /// The cases that they answered with no search.
-    pub answers: u64,
+    pub hits: u64,
 }
 
 /// What all searches share. It holds no state that changes.
 #[derive(Debug)]
-pub struct Solver {
+pub struct SearchEngine {
     /// `None` when every case must get a fresh search.
     field: Option<KnightField>,
     max_area: u32,
 }
 
-impl Solver {
+impl SearchEngine {
     pub fn new(shortcuts: bool, max_area: u32) -> Self {
         Self { field: shortcuts.then(KnightField::new), max_area }
     }
@@ -104,16 +75,16 @@ impl Solver {
     /// Answers any case, by the atlas's floods where they help, and may add to them.
     pub fn solve(
         &self,
-        atlas: &Atlas,
-        question: Question,
+        atlas: &BoardCache,
+        question: Query,
         buffers: &mut SearchBuffers,
-        stop: &dyn StopSignal,
-    ) -> Searched<Solution> {
-        let Question { case, with_route, .. } = question;
+        stop: &dyn Task,
+    ) -> SearchResult<Solution> {
+        let Query { case, with_route, .. } = question;
         if with_route && let Some(outcome) = self.look_up_route(atlas.rules(), case) {
             return Ok(outcome);
         }
-        let SearchBuffers { search, trail, open_board, tally } = buffers;
+        let SearchBuffers { search, trail, open_board, stats } = buffers;
         let graph = match self.graph(atlas, case, open_board) {
             Ok(graph) => graph,
             Err(bad) => return Ok(Err(bad)),
@@ -140,19 +111,19 @@ impl Solver {
         let (mut searching, landmarks) = match atlas.advise(graph, case, stop)? {
             Advice::Search(searching, landmarks) => (searching, landmarks),
             Advice::LookUp(moves, flood) => {
-                tally.answers += 1;
+                stats.hits += 1;
                 return meeting.solve_by(moves, &flood);
             }
             Advice::AskAgain { has_finished_flood } => {
-                tally.floods += u64::from(has_finished_flood);
-                return Err(NoAnswer::NotYet);
+                stats.maps_built += u64::from(has_finished_flood);
+                return Err(Interrupted::Yielded);
             }
         };
         let bounds = landmarks.as_ref().map(|landmarks| Bounds::new(landmarks, graph, case));
         let outcome = meeting.solve_within(on_plane, bounds.as_ref())?;
         let (crossing, work) = (meeting.crossing(), search.work() - work_before);
         if let Ok(Solution { moves, .. }) = outcome {
-            tally.answers += u64::from(work == 0);
+            stats.hits += u64::from(work == 0);
             searching.report = Some(SearchReport {
                 question,
                 leaper: graph.leaper,
@@ -166,13 +137,13 @@ impl Solver {
     }
 
     /// The distance from the case's start to every square, row by row.
-    pub fn map(
+    pub fn distance_map(
         &self,
-        atlas: &Atlas,
+        atlas: &BoardCache,
         case: Case,
         buffers: &mut SearchBuffers,
-        stop: &dyn StopSignal,
-    ) -> Searched<Vec<i32>> {
+        stop: &dyn Task,
+    ) -> SearchResult<Vec<i32>> {
         let SearchBuffers { search, open_board, .. } = buffers;
         let graph = match self.graph(atlas, case, open_board) {
             Ok(graph) => graph,
@@ -180,7 +151,7 @@ impl Solver {
         };
         let width = case.size.width();
         let mut distances = vec![UNREACHABLE; width * case.size.height()];
-        map::trace(search, graph, case.start, stop, |x, y, depth| {
+        single_source::trace(search, graph, case.start, stop, |x, y, depth| {
             distances[y * width + x] = depth.cast_signed();
         })?;
         Ok(Ok(distances))
@@ -197,13 +168,10 @@ impl Solver {
     /// The board to search, once the case is known to be fit for it.
     fn graph<'a>(
         &self,
-        atlas: &'a Atlas,
+        atlas: &'a BoardCache,
         case: Case,
         spare: &'a mut Terrain,
     ) -> Result<Graph<'a>, BadCase> {
-        #[cfg(test)]
-        assert_ne!(case.size.width(), tests::PANICKING_WIDTH, "a test asked for a panic");
-
         self.check_area(case.size)?;
         let terrain = atlas.terrain().unwrap_or_else(|| spare.open_up(case.size));
         if !terrain.is_open(case.start) {
@@ -215,6 +183,3 @@ impl Solver {
         }
     }
 }
-
-#[cfg(test)]
-pub use self::{stop::NeverStop, tests::PANICKING_WIDTH};

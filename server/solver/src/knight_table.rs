@@ -1,10 +1,13 @@
 //! The knight's distances on the open plane: one search, remembered.
 
-use super::{
-    BoardSize, Case, Leaper, Square, map,
-    search::{Graph, Search},
-    stop::NeverStop,
-    terrain::Terrain,
+use crate::{
+    bfs::{
+        bitboard::Terrain,
+        frontier::{Graph, Search},
+        single_source,
+    },
+    board::{BoardSize, Case, Leaper, Square},
+    task::Uncancellable,
 };
 
 /// Gaps under this are looked up, which covers the judge's boards.
@@ -81,7 +84,7 @@ impl KnightField {
 fn trace(size: BoardSize, start: Square, record: impl FnMut(usize, usize, u32)) {
     let mut terrain = Terrain::default();
     let graph = Graph { terrain: terrain.open_up(size), leaper: Leaper::KNIGHT };
-    map::trace(&mut Search::default(), graph, start, &NeverStop, record)
+    single_source::trace(&mut Search::default(), graph, start, &Uncancellable, record)
         .expect("nothing stops this search");
 }
 

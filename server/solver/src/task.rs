@@ -1,41 +1,59 @@
-//! Stopping a search from outside.
+//! The contract between a search and whoever schedules it.
+
+use std::task::Waker;
 
 /// Why a search returned without an answer.
-#[derive(Debug, PartialEq, Eq)]
-pub enum NoAnswer {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interrupted {
+    /// The task is cancelled.
     Cancelled,
-    /// Its time went to a flood. Ask again, once others have had their turns.
-    NotYet,
+    /// The time went to a part of a distance map. Call again after others have had a time slice.
+    Yielded,
+    /// The case needs another search's result, or memory. Call again once the task's waker has been
+    /// woken, which may have happened already.
+    Parked,
 }
 
-/// Tells searches that nobody wants their answers any more.
-pub trait StopSignal: Send + Sync {
-    fn is_raised(&self) -> bool;
+/// The work that a search belongs to, such as one RPC.
+pub trait Task: Send + Sync {
+    /// Whether nobody wants the answer any more. Searches poll this.
+    fn is_cancelled(&self) -> bool;
+
+    /// Woken when a search that returned [`Interrupted::Parked`] should be called again.
+    fn waker(&self) -> Waker;
 }
 
-/// For work that always runs to its end.
-pub struct NeverStop;
+/// A task that is never cancelled, and that nothing wakes.
+pub struct Uncancellable;
 
-impl StopSignal for NeverStop {
-    fn is_raised(&self) -> bool {
+impl Task for Uncancellable {
+    fn is_cancelled(&self) -> bool {
         false
+    }
+
+    fn waker(&self) -> Waker {
+        Waker::noop().clone()
     }
 }
 
-impl dyn StopSignal + '_ {
-    pub fn check(&self) -> Result<(), NoAnswer> {
-        if self.is_raised() { Err(NoAnswer::Cancelled) } else { Ok(()) }
+impl dyn Task + '_ {
+    pub(crate) fn check(&self) -> Result<(), Interrupted> {
+        if self.is_cancelled() { Err(Interrupted::Cancelled) } else { Ok(()) }
     }
 
     /// Checks on every 16th step, since a step can cost as little as a check.
-    pub(super) fn check_at_step(&self, step: u32) -> Result<(), NoAnswer> {
+    pub(crate) fn check_at_step(&self, step: u32) -> Result<(), Interrupted> {
         if step % 16 == 15 { self.check() } else { Ok(()) }
     }
 }
 
 #[cfg(test)]
-impl StopSignal for std::sync::atomic::AtomicBool {
-    fn is_raised(&self) -> bool {
+impl Task for std::sync::atomic::AtomicBool {
+    fn is_cancelled(&self) -> bool {
         self.load(std::sync::atomic::Ordering::Relaxed)
+    }
+
+    fn waker(&self) -> Waker {
+        Waker::noop().clone()
     }
 }

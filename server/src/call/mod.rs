@@ -30,10 +30,7 @@ pub use self::{
     peer::Peer,
     refusal::{Refusal, Refusals},
 };
-use crate::{
-    budget::{Account, Claim, Place, Reservation, Shortage},
-    solver::StopSignal,
-};
+use crate::budget::{Account, Claim, Place, Reservation, Shortage};
 
 /// A caller that has moved a piece of a message this recently is slow or far away, and not stuck.
 const STUCK_AFTER: Duration = Duration::from_secs(1);
@@ -177,10 +174,8 @@ impl Call {
         };
         Err(self.refuse(Refusal::Memory(shortage)))
     }
-}
 
-impl StopSignal for Call {
-    fn is_raised(&self) -> bool {
+    pub fn has_ended(&self) -> bool {
         self.ending.get().is_some()
     }
 }

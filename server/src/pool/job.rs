@@ -12,10 +12,9 @@ use std::{
     time::Instant,
 };
 
+use knight_solver::internal::{Interrupted, SearchBuffers, Task};
 use prometheus_client::metrics::histogram::Histogram;
 use tokio::sync::oneshot;
-
-use crate::solver::{NoAnswer, SearchBuffers, StopSignal};
 
 /// Why a job has no results.
 #[derive(Debug, PartialEq, Eq)]
@@ -51,15 +50,12 @@ pub trait SearchJob: Send + Sync {
 pub fn new<T, F>(
     count: usize,
     search: F,
-    stop: Arc<dyn StopSignal>,
+    stop: Arc<dyn Task>,
     waits: Histogram,
 ) -> (Arc<dyn SearchJob>, JobResults<T>)
 where
     T: Send + Sync + 'static,
-    F: Fn(usize, &mut SearchBuffers, &dyn StopSignal) -> Result<T, NoAnswer>
-        + Send
-        + Sync
-        + 'static,
+    F: Fn(usize, &mut SearchBuffers, &dyn Task) -> Result<T, Interrupted> + Send + Sync + 'static,
 {
     let (sender, receiver) = oneshot::channel();
     let job = TypedJob {
@@ -76,7 +72,7 @@ where
 
 struct TypedJob<T, F> {
     search: F,
-    stop: Arc<dyn StopSignal>,
+    stop: Arc<dyn Task>,
     submitted: Instant,
     waits: Histogram,
     slots: Vec<OnceLock<T>>,
@@ -87,7 +83,7 @@ struct TypedJob<T, F> {
 impl<T, F> SearchJob for TypedJob<T, F>
 where
     T: Send + Sync,
-    F: Fn(usize, &mut SearchBuffers, &dyn StopSignal) -> Result<T, NoAnswer> + Send + Sync,
+    F: Fn(usize, &mut SearchBuffers, &dyn Task) -> Result<T, Interrupted> + Send + Sync,
 {
     fn run(
         &self,
@@ -95,7 +91,9 @@ where
         turn_ends: Instant,
         buffers: &mut SearchBuffers,
     ) -> Result<(), JobError> {
-        self.stop.check().map_err(|_| JobError::Cancelled)?;
+        if self.stop.is_cancelled() {
+            return Err(JobError::Cancelled);
+        }
         if self.panicked.load(Ordering::Relaxed) {
             return Err(JobError::Panicked);
         }
@@ -105,8 +103,8 @@ where
                     _ = self.slots[searches.start].set(result);
                     searches.start += 1;
                 }
-                Err(NoAnswer::NotYet) => {}
-                Err(NoAnswer::Cancelled) => return Err(JobError::Cancelled),
+                Err(Interrupted::Yielded | Interrupted::Parked) => {}
+                Err(Interrupted::Cancelled) => return Err(JobError::Cancelled),
             }
             if Instant::now() >= turn_ends {
                 break;

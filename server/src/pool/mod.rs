@@ -21,14 +21,12 @@ use std::{
     time::{Duration, Instant},
 };
 
+use knight_solver::internal::{CacheStats, Interrupted, SearchBuffers, Task};
 use parking_lot::{Condvar, Mutex};
 
 pub use self::job::{JobError, JobResults};
 use self::queue::{CallKey, JobPart, TurnQueue};
-use crate::{
-    metrics::PoolMetrics,
-    solver::{FloodTally, NoAnswer, SearchBuffers, StopSignal},
-};
+use crate::metrics::PoolMetrics;
 
 /// The workers. They stop when it is dropped.
 pub struct Pool {
@@ -71,7 +69,7 @@ impl Pool {
     }
 
     /// A queue for one call.
-    pub fn queue(&self, connection: u64, stop: Arc<dyn StopSignal>) -> CallQueue {
+    pub fn queue(&self, connection: u64, stop: Arc<dyn Task>) -> CallQueue {
         CallQueue {
             key: CallKey { connection, call: self.next_call.fetch_add(1, Ordering::Relaxed) },
             stop,
@@ -111,7 +109,7 @@ impl PoolState {
             *buffers = SearchBuffers::default();
             Err(JobError::Panicked)
         });
-        let FloodTally { floods, answers } = mem::take(&mut buffers.tally);
+        let CacheStats { maps_built: floods, hits: answers } = mem::take(&mut buffers.stats);
         self.metrics.busy_seconds.inc_by(began.elapsed().as_secs_f64());
         self.metrics.searches.inc_by((searches.start - first) as u64);
         self.metrics.floods.inc_by(floods);
@@ -146,7 +144,7 @@ impl PoolState {
 /// One call's place in the pool. Dropping it discards the call's work that no worker has.
 pub struct CallQueue {
     key: CallKey,
-    stop: Arc<dyn StopSignal>,
+    stop: Arc<dyn Task>,
     pool: Arc<PoolState>,
 }
 
@@ -155,7 +153,7 @@ impl CallQueue {
     pub fn submit<T, F>(&self, count: usize, search: F) -> JobResults<T>
     where
         T: Send + Sync + 'static,
-        F: Fn(usize, &mut SearchBuffers, &dyn StopSignal) -> Result<T, NoAnswer>
+        F: Fn(usize, &mut SearchBuffers, &dyn Task) -> Result<T, Interrupted>
             + Send
             + Sync
             + 'static,

@@ -6,11 +6,16 @@
 use std::{
     future,
     sync::{Arc, OnceLock},
+    task::Waker,
     time::Duration,
 };
 
 use futures_util::{FutureExt, Stream, StreamExt, TryFutureExt, stream};
 use knight_proto::{MAX_ROUTE_MOVES, UNREACHABLE, v1};
+use knight_solver::internal::{
+    self, BadCase, BoardCache, BoardRules, Case, Query, SearchBuffers, SearchEngine, SearchResult,
+    Solution, Task,
+};
 use tonic::Status;
 
 use super::{
@@ -24,11 +29,14 @@ use crate::{
     call::Call,
     metrics::{CaseMetrics, Metrics},
     pool::{CallQueue, JobError, Pool},
-    solver::{
-        Atlas, BadCase, BoardRules, Case, Question, SearchBuffers, Searched, Solution, Solver,
-        StopSignal,
-    },
 };
+
+// The solver does not depend on the API's crate, so each states these numbers.
+const _: () = assert!(
+    internal::MAX_SIDE == knight_proto::MAX_SIDE
+        && internal::MAX_ROUTE_MOVES == MAX_ROUTE_MOVES
+        && internal::UNREACHABLE == UNREACHABLE
+);
 
 /// How long a worker stays with one call: enough that small searches do not contend for the queue.
 const TURN: Duration = Duration::from_micros(500);
@@ -43,7 +51,7 @@ impl<T, F: Future<Output = Result<T, Status>> + Send + 'static> Eventual<T> for 
 
 /// What answers the cases of all calls. The workers stop when the last call has let go of it.
 pub struct Engine {
-    solver: Arc<Solver>,
+    solver: Arc<SearchEngine>,
     pub pool: Pool,
     cases: CaseMetrics,
 }
@@ -54,6 +62,20 @@ pub struct Dispatcher {
     pub call: Arc<Call>,
     /// Made for the call's first search.
     queue: OnceLock<CallQueue>,
+}
+
+/// A call, as its searches see it.
+struct CallTask(Arc<Call>);
+
+impl Task for CallTask {
+    fn is_cancelled(&self) -> bool {
+        self.0.has_ended()
+    }
+
+    /// The pool retries a parked search in its next turn, so nothing needs waking.
+    fn waker(&self) -> Waker {
+        Waker::noop().clone()
+    }
 }
 
 /// How a case gets its answer.
@@ -69,7 +91,7 @@ impl Engine {
         Ok(Self {
             pool: Pool::start(settings.worker_count(), TURN, metrics.pool.clone())
                 .map_err(Error::Workers)?,
-            solver: Arc::new(Solver::new(has_shortcuts, settings.max_search_area)),
+            solver: Arc::new(SearchEngine::new(has_shortcuts, settings.max_search_area)),
             cases: metrics.cases.clone(),
         })
     }
@@ -148,8 +170,10 @@ impl Dispatcher {
                 at_once(route).left_future()
             }
             Way::LookUp(case, _) | Way::Search(case) => {
-                let question = Question { case, with_route, upcoming: &[] };
+                let question = Query { case, with_route, upcoming: &[] };
                 let search = self.search_one(board, &room, move |solver, atlas, buffers, stop| {
+                    #[cfg(test)]
+                    assert_ne!(case.size().width(), crate::tests::PANICKING_WIDTH, "a test asked");
                     solver.solve(atlas, question, buffers, stop)
                 });
                 search.await?.map_ok(move |outcome| engine.counted(outcome)).right_future()
@@ -192,7 +216,7 @@ impl Dispatcher {
             let search =
                 self.search(board, &room, searches, move |solver, atlas, at, buffers, stop| {
                     let (case, upcoming) = (to_search[at], &to_search[at + 1..]);
-                    let question = Question { case, with_route: false, upcoming };
+                    let question = Query { case, with_route: false, upcoming };
                     Ok(solver.solve(atlas, question, buffers, stop)?.map(|solution| solution.moves))
                 });
             let complete = move |outcomes: Vec<_>| {
@@ -218,7 +242,7 @@ impl Dispatcher {
         let cost = Cost::map(width * height, width.min(response::MAX_ROW_PIECE));
         let mut room = cost.reserve(&self.call).await?;
         let search = self.search_one(board, &room, move |solver, atlas, buffers, stop| {
-            solver.map(atlas, case, buffers, stop)
+            solver.distance_map(atlas, case, buffers, stop)
         });
         let search = search.await?;
         let rows = async move {
@@ -239,14 +263,14 @@ impl Dispatcher {
     ) -> Result<impl Eventual<Vec<Result<T, BadCase>>> + use<T, F>, Status>
     where
         T: Send + Sync + 'static,
-        F: Fn(&Solver, &Atlas, usize, &mut SearchBuffers, &dyn StopSignal) -> Searched<T>,
+        F: Fn(&SearchEngine, &BoardCache, usize, &mut SearchBuffers, &dyn Task) -> SearchResult<T>,
         F: Send + Sync + 'static,
     {
         let held = (board.prepare(&self.call).await?, Arc::clone(&room.work));
         let (Engine { solver, pool, .. }, call) = (&*self.engine, Arc::clone(&self.call));
         let (solver, queue) = (
             Arc::clone(solver),
-            self.queue.get_or_init(|| pool.queue(call.peer.connection(), call)),
+            self.queue.get_or_init(|| pool.queue(call.peer.connection(), Arc::new(CallTask(call)))),
         );
         let results = queue.submit(count, move |at, buffers, stop| {
             let (board, _room) = &held;
@@ -267,7 +291,7 @@ impl Dispatcher {
     ) -> Result<impl Eventual<Result<T, BadCase>> + use<T, F>, Status>
     where
         T: Send + Sync + 'static,
-        F: Fn(&Solver, &Atlas, &mut SearchBuffers, &dyn StopSignal) -> Searched<T>,
+        F: Fn(&SearchEngine, &BoardCache, &mut SearchBuffers, &dyn Task) -> SearchResult<T>,
         F: Send + Sync + 'static,
     {
         let results = self.search(board, room, 1, move |solver, atlas, _, buffers, stop| {

@@ -6,6 +6,9 @@
 use std::sync::Arc;
 
 use knight_proto::v1::{self, solve_request};
+use knight_solver::internal::{
+    BadCase, BoardRules, BoardSize, Case, CaseEnd, Leaper, Obstacles, Square,
+};
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
@@ -13,7 +16,6 @@ use super::board::HeldBoard;
 use crate::{
     budget::Held,
     call::{Call, Refusal},
-    solver::{BadCase, BoardRules, BoardSize, Case, CaseEnd, Leaper, Obstacles, Square},
 };
 
 /// Reads the requests of one call, in order. What it returns is paid for.

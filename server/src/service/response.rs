@@ -9,7 +9,7 @@ use knight_proto::{
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
-use crate::solver::{BadCase, CaseEnd, Moves, Solution, Square};
+use knight_solver::internal::{BadCase, CaseEnd, Moves, Solution, Square};
 
 /// The most squares of a map in one response.
 pub const MAX_ROW_PIECE: usize = 65_536;

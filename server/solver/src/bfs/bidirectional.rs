@@ -5,14 +5,14 @@
 //! target by the first move that leads nearer the start, which no sound pruning can change.
 
 use super::{
-    bounds::Bounds,
-    case::{BadCase, Case, Moves, Searched, Solution},
-    flood::Flood,
-    geometry::Square,
+    frontier::{Graph, Search},
+    pruning::{SearchScope, Strip},
     route::{self, Trail},
-    scope::{SearchScope, Strip},
-    search::{Graph, Search},
-    stop::{NoAnswer, StopSignal},
+};
+use crate::{
+    board::{BadCase, Case, Moves, SearchResult, Solution, Square},
+    cache::{bounds::Bounds, distance_map::Flood},
+    task::{Interrupted, Task},
 };
 
 /// The searches of one case, whose two squares are open and differ.
@@ -22,7 +22,7 @@ pub struct Meeting<'a> {
     search: &'a mut Search,
     /// Kept only if a route is wanted.
     trail: Option<&'a mut Trail>,
-    stop: &'a dyn StopSignal,
+    stop: &'a dyn Task,
     /// How the latest search ended, if its waves met.
     met: Option<Met>,
     /// What the strip has given, once it has been searched.
@@ -58,18 +58,18 @@ impl<'a> Meeting<'a> {
         case: Case,
         search: &'a mut Search,
         trail: Option<&'a mut Trail>,
-        stop: &'a dyn StopSignal,
+        stop: &'a dyn Task,
     ) -> Self {
         Self { graph, case, search, trail, stop, met: None, in_strip: None }
     }
 
     /// The count, if it is at most `most`.
-    pub fn count_up_to(&mut self, most: u32) -> Result<Moves, NoAnswer> {
+    pub fn count_up_to(&mut self, most: u32) -> Result<Moves, Interrupted> {
         self.search_in(SearchScope::Board, most, Waves::Both)
     }
 
     /// By one search of the whole board.
-    pub fn solve_plainly(&mut self) -> Searched<Solution> {
+    pub fn solve_plainly(&mut self) -> SearchResult<Solution> {
         Ok(match self.search_in(SearchScope::Board, u32::MAX, Waves::Both)? {
             Some(moves) if self.trail.is_some() => self.retrace(moves),
             moves => Ok(moves.into()),
@@ -77,7 +77,11 @@ impl<'a> Meeting<'a> {
     }
 
     /// By searches of as little as the open plane's lower bound and the landmarks allow.
-    pub fn solve_within(&mut self, on_plane: u32, bounds: Option<&Bounds>) -> Searched<Solution> {
+    pub fn solve_within(
+        &mut self,
+        on_plane: u32,
+        bounds: Option<&Bounds>,
+    ) -> SearchResult<Solution> {
         if bounds.is_some_and(|bounds| bounds.are_apart) {
             return Ok(Ok(None.into()));
         }
@@ -110,7 +114,7 @@ impl<'a> Meeting<'a> {
     }
 
     /// By a flood from one of its ends.
-    pub fn solve_by(&mut self, fewest: Moves, flood: &Flood) -> Searched<Solution> {
+    pub fn solve_by(&mut self, fewest: Moves, flood: &Flood) -> SearchResult<Solution> {
         match fewest.filter(|_| self.trail.is_some()) {
             Some(moves) => self.route(moves, SearchScope::Flooded(moves, flood)),
             None => Ok(Ok(fewest.into())),
@@ -122,7 +126,7 @@ impl<'a> Meeting<'a> {
     }
 
     /// The route, once its length is known. `scope` must hold every shortest one.
-    fn route(&mut self, moves: u32, scope: SearchScope) -> Searched<Solution> {
+    fn route(&mut self, moves: u32, scope: SearchScope) -> SearchResult<Solution> {
         if let Err(too_long) = route::check_length(moves) {
             return Ok(Err(too_long));
         }
@@ -169,7 +173,7 @@ impl<'a> Meeting<'a> {
         mut best: u32,
         mut slack: u32,
         bounds: Option<&Bounds>,
-    ) -> Result<u32, NoAnswer> {
+    ) -> Result<u32, Interrupted> {
         while least < best {
             let limit = (best - 2).min(least.saturating_add(slack));
             (least, slack) = (limit + 2, slack.saturating_mul(2).saturating_add(2));
@@ -187,7 +191,7 @@ impl<'a> Meeting<'a> {
         moves + (moves + u32::from(start != target)) % 2
     }
 
-    fn search_strip(&mut self, most: u32) -> Result<Moves, NoAnswer> {
+    fn search_strip(&mut self, most: u32) -> Result<Moves, Interrupted> {
         let found = match Strip::between(self.case.ends(), self.graph.leaper) {
             Some(strip) => self.search_in(SearchScope::Strip(strip), most, Waves::Both)?,
             None => None,
@@ -201,7 +205,7 @@ impl<'a> Meeting<'a> {
         scope: SearchScope,
         most: u32,
         waves: Waves,
-    ) -> Result<Moves, NoAnswer> {
+    ) -> Result<Moves, Interrupted> {
         let (graph, ends, search) = (self.graph, self.case.ends(), &mut *self.search);
         search.begin(graph, &ends);
         if let Some(trail) = &mut self.trail {

@@ -8,7 +8,7 @@
 //! other. A border of tiles with no open square surrounds the board, so a knight's move needs no
 //! test for the edge. One border column serves as the right of one row and the left of the next.
 
-use super::{BoardSize, Square};
+use crate::board::{BoardSize, Square};
 
 /// The leftmost column of a tile. Multiplying a row by it copies that row to all eight.
 pub const COLUMN: u64 = 0x0101_0101_0101_0101;

@@ -6,9 +6,10 @@
 use std::mem;
 
 use super::{
-    Leaper, Square, leap,
-    terrain::{Patch, Terrain, Tiling},
+    bitboard::{Patch, Terrain, Tiling},
+    moves,
 };
+use crate::board::{Leaper, Square};
 
 /// A piece on a board.
 #[derive(Clone, Copy, Debug)]
@@ -205,7 +206,7 @@ impl Landing<'_> {
     #[inline]
     fn of_knight(mut self, wave: &[Patch], tiling: Tiling, grid: usize) -> usize {
         for from in wave {
-            self.add(tiling.around(from.tile), leap::knight(from.bits, grid));
+            self.add(tiling.around(from.tile), moves::knight(from.bits, grid));
         }
         self.listed
     }
@@ -214,7 +215,7 @@ impl Landing<'_> {
     #[inline(never)]
     fn of_leaper(mut self, wave: &[Patch], graph: Graph) -> usize {
         for &from in wave {
-            leap::any(graph.leaper, from, graph.tiling(), |tiles, bits| self.add(tiles, bits));
+            moves::any(graph.leaper, from, graph.tiling(), |tiles, bits| self.add(tiles, bits));
         }
         self.listed
     }

@@ -1,9 +1,7 @@
 //! Moving every square of a tile at once, into the tiles of the other grid.
 
-use super::{
-    Leaper,
-    terrain::{COLUMN, Patch, Tiling},
-};
+use super::bitboard::{COLUMN, Patch, Tiling};
+use crate::board::Leaper;
 
 /// The squares of a tile that a knight can be on in each grid, by [`Leaper::parity`].
 const COLOURS: [u64; 2] = [0xaa55_aa55_aa55_aa55, 0x55aa_55aa_55aa_55aa];

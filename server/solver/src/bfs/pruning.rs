@@ -1,10 +1,9 @@
 //! How much of a board a search may use. Less is faster.
 
-use super::{
-    Leaper, Square,
-    bounds::Bounds,
-    flood::Flood,
-    search::{Graph, Search},
+use super::frontier::{Graph, Search};
+use crate::{
+    board::{Leaper, Square},
+    cache::{bounds::Bounds, distance_map::Flood},
 };
 
 #[derive(Clone, Copy)]

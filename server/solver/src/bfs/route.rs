@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use knight_proto::MAX_ROUTE_MOVES;
-
-use super::{
-    BadCase, BoardSize, Case, Leaper, Square, case::Route, field::KnightField, terrain::Patch,
+use super::bitboard::Patch;
+use crate::{
+    board::{BadCase, BoardSize, Case, Leaper, MAX_ROUTE_MOVES, Route, Square},
+    knight_table::KnightField,
 };
 
 /// A route on an open board that the field covers.

@@ -1,8 +1,9 @@
 //! The distance from one square to every other.
 
-use super::{
-    NoAnswer, Square, StopSignal,
-    search::{Graph, Search},
+use super::frontier::{Graph, Search};
+use crate::{
+    board::Square,
+    task::{Interrupted, Task},
 };
 
 /// Gives `record` the column, row and distance of every square that can be reached.
@@ -10,9 +11,9 @@ pub fn trace(
     search: &mut Search,
     graph: Graph,
     from: Square,
-    stop: &dyn StopSignal,
+    stop: &dyn Task,
     mut record: impl FnMut(usize, usize, u32),
-) -> Result<(), NoAnswer> {
+) -> Result<(), Interrupted> {
     search.begin(graph, &[from]);
     let mut depth = 0;
     while !search.wave(0).is_empty() {

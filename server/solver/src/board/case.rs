@@ -2,16 +2,15 @@
 
 use std::fmt;
 
-use knight_proto::{MAX_ROUTE_MOVES, MAX_SIDE};
-
-use super::{BoardSize, NoAnswer, Square};
+use super::{BoardSize, MAX_ROUTE_MOVES, MAX_SIDE, Square};
+use crate::task::Interrupted;
 
 /// Two squares that are on their board.
 #[derive(Clone, Copy, Debug)]
 pub struct Case {
-    pub(super) size: BoardSize,
-    pub(super) start: Square,
-    pub(super) target: Square,
+    pub(crate) size: BoardSize,
+    pub(crate) start: Square,
+    pub(crate) target: Square,
 }
 
 impl Case {
@@ -30,14 +29,14 @@ impl Case {
         self.size
     }
 
-    pub(super) fn ends(self) -> [Square; 2] {
+    pub(crate) fn ends(self) -> [Square; 2] {
         [self.start, self.target]
     }
 }
 
 /// A case, and whether its route is wanted.
 #[derive(Clone, Copy, Debug)]
-pub struct Question<'a> {
+pub struct Query<'a> {
     pub case: Case,
     pub with_route: bool,
     /// The cases that are known to follow it. They affect only the speed.
@@ -106,4 +105,4 @@ pub enum BadCase {
 }
 
 /// The result of a search that ran to its end, or word that it did not.
-pub type Searched<T> = Result<Result<T, BadCase>, NoAnswer>;
+pub type SearchResult<T> = Result<Result<T, BadCase>, Interrupted>;

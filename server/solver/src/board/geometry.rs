@@ -1,6 +1,6 @@
 //! Squares, board sizes and pieces.
 
-use knight_proto::MAX_SIDE;
+use super::MAX_SIDE;
 
 /// A column and a row, counted from the top left. It need not be on any board.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -11,12 +11,12 @@ pub struct Square {
 
 impl Square {
     /// The column and row of a square that is on a board, as indices.
-    pub fn indices(self) -> (usize, usize) {
+    pub(crate) fn indices(self) -> (usize, usize) {
         (self.x.cast_unsigned() as usize, self.y.cast_unsigned() as usize)
     }
 
     /// How far apart two squares are, along each axis.
-    pub fn gap(self, other: Self) -> (u32, u32) {
+    pub(crate) fn gap(self, other: Self) -> (u32, u32) {
         (self.x.abs_diff(other.x), self.y.abs_diff(other.y))
     }
 }
@@ -54,7 +54,7 @@ impl BoardSize {
         square.x.cast_unsigned() < self.width && square.y.cast_unsigned() < self.height
     }
 
-    pub fn is_corner(self, square: Square) -> bool {
+    pub(crate) fn is_corner(self, square: Square) -> bool {
         let at_end = |at: i32, side: u32| at == 0 || at.cast_unsigned() == side - 1;
         at_end(square.x, self.width) && at_end(square.y, self.height)
     }
@@ -78,17 +78,17 @@ impl Leaper {
     }
 
     /// The moves as (dx, dy). Those of (0, b) and (a, a) each appear twice.
-    pub const fn moves(self) -> [(i32, i32); 8] {
+    pub(crate) const fn moves(self) -> [(i32, i32); 8] {
         let Self { short: s, long: l } = self;
         [(l, s), (s, l), (-s, l), (-l, s), (-l, -s), (-s, -l), (s, -l), (l, -s)]
     }
 
-    pub fn long_leg(self) -> u32 {
+    pub(crate) fn long_leg(self) -> u32 {
         self.long.cast_unsigned()
     }
 
     /// A lower bound on the moves that cover a gap. `None` if no number does, even on the open plane.
-    pub fn least_moves(self, (dx, dy): (u32, u32)) -> Option<u32> {
+    pub(crate) fn least_moves(self, (dx, dy): (u32, u32)) -> Option<u32> {
         let (short, long) = (self.short.cast_unsigned(), self.long_leg());
         let (mut unit, mut rest) = (long, short);
         while rest != 0 {
@@ -103,7 +103,7 @@ impl Leaper {
     /// 0 or 1, such that every move changes it. For a knight, it is the square's colour. It also
     /// differs between an even column and the next.
     #[inline]
-    pub fn parity(self, Square { x, y }: Square) -> usize {
+    pub(crate) fn parity(self, Square { x, y }: Square) -> usize {
         let changing = if self.is_colour_bound() { x } else { x ^ y };
         let scale = (self.short | self.long).trailing_zeros();
         // With two even legs, no move changes whether the column is odd.
@@ -117,7 +117,7 @@ impl Leaper {
     }
 
     /// False if a gap is surely too long for this many moves.
-    pub fn may_cover(self, (dx, dy): (u32, u32), moves: u32) -> bool {
+    pub(crate) fn may_cover(self, (dx, dy): (u32, u32), moves: u32) -> bool {
         let [short, long] = [self.short, self.long].map(|leg| u64::from(leg.cast_unsigned()));
         let (dx, dy, moves) = (u64::from(dx), u64::from(dy), u64::from(moves));
         dx.max(dy) <= long * moves && dx + dy <= (long + short) * moves

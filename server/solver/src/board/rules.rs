@@ -4,10 +4,8 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::{
-    BoardSize, Leaper, Square,
-    terrain::{Terrain, Tiling},
-};
+use super::{BoardSize, Leaper, Square};
+use crate::bfs::bitboard::{Terrain, Tiling};
 
 /// Clones share their obstacles.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,7 +25,7 @@ impl BoardRules {
     }
 
     /// The memory that they take besides, once they have been searched.
-    pub fn terrain_bytes(&self) -> usize {
+    pub fn bitboard_bytes(&self) -> usize {
         let tiles = self.obstacles.as_ref().map_or(0, |it| Tiling::of(it.size).tiles());
         tiles.saturating_mul(size_of::<u64>())
     }
@@ -48,7 +46,7 @@ impl Obstacles {
         any_blocked.then(|| Arc::new(Self { size, list, bitmap }))
     }
 
-    pub(super) fn terrain(&self) -> Terrain {
+    pub(crate) fn terrain(&self) -> Terrain {
         Terrain::with_blocked(self.size, &self.list, &self.bitmap)
     }
 }

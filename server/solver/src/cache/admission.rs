@@ -8,7 +8,10 @@
 
 use foldhash::HashMap;
 
-use super::{Case, Leaper, Moves, Question, Square, terrain::Tiling};
+use crate::{
+    bfs::bitboard::Tiling,
+    board::{Case, Leaper, Moves, Query, Square},
+};
 
 /// How many squares' costs are kept. Past that, the count starts again.
 const MOST_ENDS: usize = 3500;
@@ -43,7 +46,7 @@ const SAMPLED_CASES: usize = 16;
 /// What one case cost, and what its search found.
 #[derive(Clone, Copy, Debug)]
 pub struct SearchReport<'a> {
-    pub question: Question<'a>,
+    pub question: Query<'a>,
     pub leaper: Leaper,
     pub work: u64,
     pub moves: Moves,

@@ -8,10 +8,15 @@ use std::{array, hint};
 use wide::{i16x16, u8x16, u8x64};
 
 use super::{
-    Case, flood,
+    distance_map,
     landmarks::{FAR, GROUP, Landmarks, MOST_GROUPS, MoveRanges, PackedEntries},
-    search::{Graph, Search},
-    terrain::Patch,
+};
+use crate::{
+    bfs::{
+        bitboard::Patch,
+        frontier::{Graph, Search},
+    },
+    board::Case,
 };
 
 /// What the landmarks tell of one case.
@@ -38,7 +43,7 @@ enum Sieve<'a> {
 
 impl<'a> Bounds<'a> {
     pub fn new(landmarks: &'a Landmarks, graph: Graph, case: Case) -> Self {
-        let ends = case.ends().map(|end| flood::entry_index(graph.patch(end)));
+        let ends = case.ends().map(|end| distance_map::entry_index(graph.patch(end)));
         match landmarks {
             Landmarks::Packed(tiles) => {
                 let ends = ends.map(|end| tiles.as_flattened()[end]);

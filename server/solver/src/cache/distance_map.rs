@@ -4,12 +4,14 @@ use std::array;
 
 use wide::u16x8;
 
-use super::{
-    BadCase, Case, Moves, NoAnswer, Square, StopSignal,
-    case::Route,
-    route,
-    search::{Graph, Search},
-    terrain::{Patch, Tiling},
+use crate::{
+    bfs::{
+        bitboard::{Patch, Tiling},
+        frontier::{Graph, Search},
+        route,
+    },
+    board::{BadCase, Case, Moves, Route, Square},
+    task::{Interrupted, Task},
 };
 
 /// The patches that a flood moves before it lets others have a turn: a fraction of a millisecond.
@@ -100,7 +102,7 @@ impl Flooding {
     }
 
     /// Spreads for one stretch, and says whether it has now reached all that it can.
-    pub fn spread(&mut self, graph: Graph, stop: &dyn StopSignal) -> Result<bool, NoAnswer> {
+    pub fn spread(&mut self, graph: Graph, stop: &dyn Task) -> Result<bool, Interrupted> {
         let Self { flood: Flood { source, low_bits, high_bits }, search, depth } = self;
         let tiles = graph.tiling().tiles();
         if low_bits.is_empty() {

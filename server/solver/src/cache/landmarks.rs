@@ -9,11 +9,11 @@ use std::{array, sync::Arc};
 
 use wide::{i16x16, u8x64, u16x8, u16x16};
 
-use super::{
-    flood::{Entries, Flood, SQUARES_PER_TILE},
-    terrain::Tiling,
+use super::distance_map::{Entries, Flood, SQUARES_PER_TILE};
+use crate::{
+    bfs::bitboard::Tiling,
+    memory::{Reservation, Reserved},
 };
-use crate::budget::{Held, Reservation};
 
 /// Landmarks come in groups, whose distances are compared all at once.
 pub const GROUP: usize = 16;
@@ -31,14 +31,14 @@ const MOST_TILES_PACKED: usize = 1 << 10;
 pub enum Landmarks {
     Loose(LooseLandmarks),
     /// All of them, on a small board where every entry fits in a byte.
-    Packed(Held<Vec<PackedEntries>>),
+    Packed(Reserved<Vec<PackedEntries>>),
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct LooseLandmarks {
-    pub floods: Vec<Arc<Held<Vec<Entries>>>>,
+    pub floods: Vec<Arc<Reserved<Vec<Entries>>>>,
     /// For each group, the ranges of each tile.
-    pub ranges: Vec<Arc<Held<Vec<MoveRanges>>>>,
+    pub ranges: Vec<Arc<Reserved<Vec<MoveRanges>>>>,
 }
 
 /// For each square of a tile, the entries of every landmark, in one cache line.
@@ -143,6 +143,6 @@ impl LooseLandmarks {
     }
 }
 
-fn held<T>(table: Vec<T>, room: &mut Reservation) -> Held<Vec<T>> {
+fn held<T>(table: Vec<T>, room: &mut Reservation) -> Reserved<Vec<T>> {
     room.split(size_of_val(&table[..])).holding(table)
 }

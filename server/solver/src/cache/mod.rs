@@ -3,6 +3,12 @@
 //! Every worker that has one of those cases consults it. The lock is never held over a flood or a
 //! search, so while one worker floods, the others go on with the cases that it will not answer.
 
+pub mod admission;
+pub mod bounds;
+pub mod distance_map;
+pub mod landmarks;
+mod store;
+
 use std::{
     sync::{Arc, OnceLock},
     time::Duration,
@@ -10,16 +16,18 @@ use std::{
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use super::{
-    BoardRules, Case, Moves, NoAnswer, Square, StopSignal,
-    demand::SearchReport,
-    flood::Flood,
+use self::{
+    admission::SearchReport,
+    distance_map::Flood,
     landmarks::Landmarks,
-    search::Graph,
     store::{FloodStore, FloodTask},
-    terrain::Terrain,
 };
-use crate::budget::{Account, Held};
+use crate::{
+    bfs::{bitboard::Terrain, frontier::Graph},
+    board::{BoardRules, Case, Moves, Square},
+    memory::{MemoryPool, Reserved},
+    task::{Interrupted, Task},
+};
 
 /// Any more searches from one square wait to see whether these earn it a flood. Otherwise each
 /// worker would pay for a search before the first had shown what one costs.
@@ -28,7 +36,7 @@ const MOST_SEARCHES_FROM_ONE_END: usize = 2;
 /// How long a worker waits for others before it looks for other work.
 const WAIT: Duration = Duration::from_millis(5);
 
-pub struct Atlas {
+pub struct BoardCache {
     rules: BoardRules,
     terrain: OnceLock<Terrain>,
     state: Mutex<State>,
@@ -46,7 +54,7 @@ struct State {
 /// How to answer a case.
 pub enum Advice<'a> {
     /// One of its ends is this flood's source.
-    LookUp(Moves, Arc<Held<Flood>>),
+    LookUp(Moves, Arc<Reserved<Flood>>),
     Search(Searching<'a>, Option<Arc<Landmarks>>),
     /// The time has gone to a flood instead, or to waiting for one.
     AskAgain {
@@ -56,14 +64,14 @@ pub enum Advice<'a> {
 
 /// A search that is under way, until this is dropped.
 pub struct Searching<'a> {
-    atlas: &'a Atlas,
+    atlas: &'a BoardCache,
     ends: [Square; 2],
     pub report: Option<SearchReport<'a>>,
 }
 
-impl Atlas {
-    pub fn new(rules: BoardRules, floods: &Arc<Account>) -> Self {
-        let state = State { store: Some(FloodStore::new(floods)), searching: Vec::new() };
+impl BoardCache {
+    pub fn new(rules: BoardRules, memory: &Arc<dyn MemoryPool>) -> Self {
+        let state = State { store: Some(FloodStore::new(memory)), searching: Vec::new() };
         Self { rules, terrain: OnceLock::new(), state: state.into(), progress: Condvar::new() }
     }
 
@@ -72,22 +80,22 @@ impl Atlas {
     }
 
     /// Gives up its floods for good. Those that workers are using go when they are done.
-    pub fn forget(&self) {
+    pub fn close(&self) {
         self.state.lock().store = None;
     }
 
     /// Prepared by the first search that needs it. `None` on an open board.
-    pub(super) fn terrain(&self) -> Option<&Terrain> {
+    pub(crate) fn terrain(&self) -> Option<&Terrain> {
         let obstacles = self.rules.obstacles.as_ref()?;
         Some(self.terrain.get_or_init(|| obstacles.terrain()))
     }
 
-    pub(super) fn advise(
+    pub(crate) fn advise(
         &self,
         graph: Graph,
         case: Case,
-        stop: &dyn StopSignal,
-    ) -> Result<Advice<'_>, NoAnswer> {
+        stop: &dyn Task,
+    ) -> Result<Advice<'_>, Interrupted> {
         let (mut state, ends, mut landmarks) = (self.state.lock(), case.ends(), None);
         let State { store, searching } = &mut *state;
         if let Some(store) = store
@@ -121,8 +129,8 @@ impl Atlas {
         &self,
         mut task: Box<FloodTask>,
         graph: Graph,
-        stop: &dyn StopSignal,
-    ) -> Result<bool, NoAnswer> {
+        stop: &dyn Task,
+    ) -> Result<bool, Interrupted> {
         let is_finished = task.flooding.spread(graph, stop);
         if is_finished == Ok(true) {
             let flood = task.finish(graph.tiling());

@@ -3,14 +3,15 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use super::{
-    BoardSize, Case, Leaper, Moves, Square,
-    demand::{Demand, SearchReport},
-    flood::{Flood, Flooding},
+    admission::{Demand, SearchReport},
+    distance_map::{Flood, Flooding},
     landmarks::{Landmarks, LooseLandmarks},
-    search::Graph,
-    terrain::Tiling,
 };
-use crate::budget::{Account, Claim, Held, Reservation};
+use crate::{
+    bfs::{bitboard::Tiling, frontier::Graph},
+    board::{BoardSize, Case, Leaper, Moves, Square},
+    memory::{MemoryPool, Reservation, Reserved},
+};
 
 /// The most floods of shared starts and targets. The oldest gives way to a new one.
 const MOST_SHARED_ENDS: usize = 256;
@@ -22,14 +23,14 @@ const MOST_BYTES: usize = 256 << 20;
 const MOST_STRAYS: u32 = 64;
 
 pub struct FloodStore {
-    account: Arc<Account>,
+    account: Arc<dyn MemoryPool>,
     /// Tells a worker that comes back with a flood whether the size has changed meanwhile.
     edition: u64,
     /// The board that the rest is about.
     size: Option<BoardSize>,
     strays: u32,
-    demand: Held<Demand>,
-    shared_ends: VecDeque<(Square, Arc<Held<Flood>>)>,
+    demand: Reserved<Demand>,
+    shared_ends: VecDeque<(Square, Arc<Reserved<Flood>>)>,
     landmarks: Option<Arc<Landmarks>>,
     /// The source of the one flood that is under way. The task is here unless a worker has it.
     flooding: Option<(Square, Option<Box<FloodTask>>)>,
@@ -39,7 +40,7 @@ pub struct FloodStore {
 
 /// A flood that has been earned, for a worker to take further and hand back.
 pub struct FloodTask {
-    pub flooding: Held<Flooding>,
+    pub flooding: Reserved<Flooding>,
     /// The landmarks that it is to join. `None` for a shared end.
     joins: Option<LooseLandmarks>,
     edition: u64,
@@ -54,14 +55,14 @@ pub struct FinishedFlood {
 }
 
 enum FloodUse {
-    SharedEnd(Held<Flood>),
+    SharedEnd(Reserved<Flood>),
     Landmarks(Landmarks),
 }
 
 impl FloodTask {
     /// Takes a while on a large board, so it is done before the store is locked.
     pub fn finish(self, tiling: Tiling) -> FinishedFlood {
-        let Held { value: flooding, mut room } = self.flooding;
+        let Reserved { value: flooding, mut room } = self.flooding;
         let (work, depth, flood) = (flooding.work(), flooding.depth(), flooding.finish());
         let result = match self.joins {
             Some(landmarks) => FloodUse::Landmarks(landmarks.with(flood, tiling, &mut room)),
@@ -72,7 +73,7 @@ impl FloodTask {
 }
 
 impl FloodStore {
-    pub fn new(account: &Arc<Account>) -> Self {
+    pub fn new(account: &Arc<dyn MemoryPool>) -> Self {
         Self {
             account: Arc::clone(account),
             edition: 0,
@@ -104,7 +105,7 @@ impl FloodStore {
     }
 
     /// The answer by a flood from one of the case's ends, with that flood.
-    pub fn look_up(&mut self, graph: Graph, case: Case) -> Option<(Moves, Arc<Held<Flood>>)> {
+    pub fn look_up(&mut self, graph: Graph, case: Case) -> Option<(Moves, Arc<Reserved<Flood>>)> {
         let (source, flood) = self.shared_ends.iter().rfind(|it| case.ends().contains(&it.0))?;
         let other = if *source == case.start { case.target } else { case.start };
         let moves = flood.moves_to(graph.patch(other));
@@ -126,9 +127,9 @@ impl FloodStore {
 
     pub fn note_search(&mut self, report: SearchReport) {
         if self.size == Some(report.question.case.size) {
-            let Held { value: demand, room } = &mut self.demand;
+            let Reserved { value: demand, room } = &mut self.demand;
             demand.note_search(report);
-            if !room.try_resize(demand.bytes(), Claim::Luxury) {
+            if !room.try_resize(demand.bytes()) {
                 demand.forget_ends();
                 room.shrink_to(0);
                 self.is_starved = true;
@@ -147,8 +148,8 @@ impl FloodStore {
         let bytes = task.flooding.bytes_needed(tiling)
             + task.joins.as_ref().map_or(0, |landmarks| landmarks.bytes_to_add(tiling));
         let room = &mut task.flooding.room;
-        while (self.account.held() - room.bytes()).saturating_add(bytes) > MOST_BYTES
-            || !room.try_resize(bytes, Claim::Luxury)
+        while (self.account.reserved() - room.bytes()).saturating_add(bytes) > MOST_BYTES
+            || !room.try_resize(bytes)
         {
             // A shared end is worth more than the oldest one, and a landmark is not.
             if task.joins.is_some() || self.shared_ends.pop_front().is_none() {

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::*;
-use crate::solver::{demand::STORING_PER_TILE, terrain::Tiling};
+use crate::{bfs::bitboard::Tiling, cache::admission::STORING_PER_TILE};
 
 const PIECES: [Xy; 8] = [KNIGHT, KNIGHT, KNIGHT, (0, 1), (1, 3), (2, 3), (4, 7), (20, 31)];
 
@@ -39,7 +39,7 @@ fn spell(board: &Board, rng: &mut Rng) -> Vec<(Xy, Xy)> {
 fn flood_work(board: &Board, piece: Xy, cases: &[(Xy, Xy)]) -> u64 {
     let mut rig = Rig::new(board, piece);
     let case = rig.case(cases[0].0, cases[0].0);
-    rig.solver.map(&rig.atlas, case, &mut rig.buffers, &rig.stop).unwrap().unwrap();
+    rig.solver.distance_map(&rig.atlas, case, &mut rig.buffers, &rig.stop).unwrap().unwrap();
     rig.work() + STORING_PER_TILE * Tiling::of(rig.size).tiles() as u64
 }
 
@@ -67,7 +67,7 @@ fn over_boards_pieces_and_mixes_of_cases() {
         });
         assert_eq!(with, without);
 
-        let (floods, flood) = (rigs[0].buffers.tally.floods, flood_work(&board, piece, &cases));
+        let (floods, flood) = (rigs[0].buffers.stats.maps_built, flood_work(&board, piece, &cases));
         let (work, plain) = (rigs[0].work() + floods * flood, rigs[1].work());
         // The first flood for a shared end is paid for afterwards, if at all.
         let most = plain * 3 / 2 + floods.min(1) * flood + SLACK_A_CASE * cases.len() as u64;
@@ -91,5 +91,5 @@ fn a_long_batch_of_easy_cases_buys_no_landmarks_for_the_few_before_them() {
     };
     let mut rig = Rig::new(&board, KNIGHT);
     rig.batch(&[pairs((60, 41), 300), pairs(KNIGHT, 20_000)].concat());
-    assert!(rig.buffers.tally.floods <= 2, "{:?}", rig.buffers.tally);
+    assert!(rig.buffers.stats.maps_built <= 2, "{:?}", rig.buffers.stats);
 }

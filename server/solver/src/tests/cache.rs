@@ -3,7 +3,10 @@
 use fastrand::Rng;
 
 use super::*;
-use crate::solver::{demand::Demand, terrain::Tiling};
+use crate::{
+    bfs::bitboard::Tiling,
+    cache::admission::{Demand, SearchReport},
+};
 
 fn half_blocked(side: i32) -> (Board, Rng) {
     let mut rng = Rng::with_seed(1);
@@ -14,7 +17,7 @@ fn half_blocked(side: i32) -> (Board, Rng) {
 fn begin_flood(rig: &mut Rig, board: &Board, rng: &mut Rng) -> (Xy, Xy) {
     let start = board.random_open_square(rng);
     let mut targets = (0..1000).map(|_| board.random_open_square(rng));
-    let paused = |&target: &Xy| rig.ask_once(start, target, false) == Err(NoAnswer::NotYet);
+    let paused = |&target: &Xy| rig.ask_once(start, target, false) == Err(Interrupted::Yielded);
     (start, targets.find(paused).unwrap())
 }
 
@@ -34,7 +37,7 @@ fn a_table_costs_about_a_flood_for_each_start_in_any_order() {
             cases.iter().map(|&(start, target)| singly.moves(start, target)).collect();
         assert_eq!(together.batch(&cases), moves);
         for (rig, most_floods) in [(singly, 25), (together, 11)] {
-            let FloodTally { floods, answers } = rig.buffers.tally;
+            let CacheStats { maps_built: floods, hits: answers } = rig.buffers.stats;
             assert!(floods <= most_floods && answers > 4500, "{floods} floods, {answers} answers");
         }
     }
@@ -49,7 +52,7 @@ fn one_flood_rules_out_the_pairs_across_a_wall() {
         let [left, right] = [0..99, 101..200].map(|columns| (rng.i32(columns), rng.i32(0..200)));
         assert_eq!(rig.moves(left, right), -1);
     }
-    let FloodTally { floods, answers } = rig.buffers.tally;
+    let CacheStats { maps_built: floods, hits: answers } = rig.buffers.stats;
     assert!(floods == 1 && answers > 495, "{floods} floods, {answers} answers");
 }
 
@@ -75,7 +78,7 @@ fn searches_that_end_during_a_flood_do_not_use_up_what_they_earn() {
         let cases: Vec<Case> =
             (0..1000).map(|at| rig.case((at % 100, at / 100), (at % 100, 20 + at / 100))).collect();
         let takes_landmark = |&at: &usize| {
-            let question = Question { case: cases[at], with_route: false, upcoming: &cases[at..] };
+            let question = Query { case: cases[at], with_route: false, upcoming: &cases[at..] };
             let (leaper, work, moves, on_plane, crossing) =
                 (Leaper::KNIGHT, 1200, Some(50), 10, None);
             demand.note_search(SearchReport { question, leaper, work, moves, on_plane, crossing });
@@ -95,7 +98,7 @@ fn an_open_board_earns_no_landmarks() {
     for piece in [(2, 3), (3, 5)] {
         let mut rig = Rig::new(&board, piece);
         rig.batch(&cases);
-        assert_eq!(rig.buffers.tally.floods, 0, "{piece:?}");
+        assert_eq!(rig.buffers.stats.maps_built, 0, "{piece:?}");
     }
 }
 
@@ -109,7 +112,7 @@ fn a_few_cases_earn_no_flood_and_without_shortcuts_none_do() {
         for _ in 0..count {
             rig.moves(start, board.random_open_square(&mut rng));
         }
-        assert_eq!((rig.buffers.tally.floods, rig.buffers.tally.answers), (0, 0));
+        assert_eq!((rig.buffers.stats.maps_built, rig.buffers.stats.hits), (0, 0));
     }
 }
 
@@ -118,10 +121,10 @@ fn a_large_flood_goes_in_stretches_and_stops_when_it_is_cancelled() {
     let (board, mut rng) = half_blocked(700);
     let mut rig = Rig::new(&board, KNIGHT);
     let (start, target) = begin_flood(&mut rig, &board, &mut rng);
-    assert_eq!(rig.ask_once(start, target, false), Err(NoAnswer::NotYet));
+    assert_eq!(rig.ask_once(start, target, false), Err(Interrupted::Yielded));
     rig.stop = true.into();
-    assert_eq!(rig.ask_once(start, target, false), Err(NoAnswer::Cancelled));
-    assert_eq!(rig.buffers.tally.floods, 0);
+    assert_eq!(rig.ask_once(start, target, false), Err(Interrupted::Cancelled));
+    assert_eq!(rig.buffers.stats.maps_built, 0);
 }
 
 #[test]
@@ -132,9 +135,9 @@ fn reservations_cover_what_is_allocated_and_the_oldest_floods_make_room() {
     // The terrain and the worker's own buffers are not the floods'.
     let (start, _) = begin_flood(&mut rig, &board, &mut rng);
     let case = rig.case(start, start);
-    rig.solver.map(&rig.atlas, case, &mut rig.buffers, &rig.stop).unwrap().unwrap();
-    rig.atlas.forget();
-    assert_eq!(rig.floods.held(), 0);
+    rig.solver.distance_map(&rig.atlas, case, &mut rig.buffers, &rig.stop).unwrap().unwrap();
+    rig.atlas.close();
+    assert_eq!(rig.floods.reserved(), 0);
     rig.start_afresh();
     rig.atlas.terrain();
 
@@ -144,10 +147,10 @@ fn reservations_cover_what_is_allocated_and_the_oldest_floods_make_room() {
             (0..100).for_each(|_| _ = rig.moves(start, board.random_open_square(&mut rng)));
         }
     });
-    let (leased, slack) = (rig.floods.held() as u64, 32 << 10);
+    let (leased, slack) = (rig.floods.reserved() as u64, 32 << 10);
     assert!(allocated.bytes_current.unsigned_abs() <= leased + slack, "{allocated:?}, {leased}");
     assert!(allocated.bytes_max <= MOST as u64 + slack, "{allocated:?}");
-    assert!(rig.buffers.tally.answers > 2500, "{:?}", rig.buffers.tally);
+    assert!(rig.buffers.stats.hits > 2500, "{:?}", rig.buffers.stats);
 }
 
 #[test]
@@ -161,7 +164,7 @@ fn reservations_cover_landmarks_and_their_packing() {
             cases[0].iter().zip(cases[1]).for_each(|(&start, end)| _ = rig.moves(start, end));
         });
         // The terrain and the worker's own buffers are within the slack.
-        let (leased, slack) = (rig.floods.held() as u64, 64 << 10);
+        let (leased, slack) = (rig.floods.reserved() as u64, 64 << 10);
         assert!(allocated.bytes_current.unsigned_abs() <= leased + slack, "{allocated:?}");
         assert!(allocated.bytes_max <= most as u64 + slack, "{allocated:?}");
         leased

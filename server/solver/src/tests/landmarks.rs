@@ -3,9 +3,17 @@
 use fastrand::Rng;
 
 use super::*;
-use crate::solver::{
-    flood::Flooding,
-    landmarks::{Landmarks, LooseLandmarks},
+use crate::{
+    bfs::{
+        bidirectional::Meeting,
+        frontier::{Graph, Search},
+    },
+    cache::{
+        bounds::Bounds,
+        distance_map::Flooding,
+        landmarks::{Landmarks, LooseLandmarks},
+    },
+    memory::Reservation,
 };
 
 fn graph(rig: &Rig) -> Graph<'_> {

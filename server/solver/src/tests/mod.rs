@@ -1,9 +1,9 @@
 //! The solver alone, where its work can be counted and its memory refused.
 
-mod bounds;
+mod admission;
+mod cache;
+mod landmarks;
 mod properties;
-mod sharing;
-mod shortcuts;
 
 // The end-to-end tests use these two as well, and more of them.
 #[allow(dead_code, clippy::pedantic)]
@@ -13,21 +13,40 @@ mod oracle;
 
 use std::sync::{Arc, atomic::AtomicBool};
 
-use bytesize::ByteSize;
+use parking_lot::Mutex;
 
 use self::oracle::{Board, KNIGHT, Xy};
-use super::*;
-use crate::budget::{Account, Budget, Reservation};
+use crate::internal::*;
 
-/// In this crate's own tests, a search on a board this wide panics.
-pub const PANICKING_WIDTH: usize = 13;
+/// A memory pool of a fixed size.
+struct FixedPool {
+    limit: usize,
+    reserved: Mutex<usize>,
+}
+
+impl MemoryPool for FixedPool {
+    fn try_reserve(&self, bytes: usize) -> bool {
+        let mut reserved = self.reserved.lock();
+        let fits = *reserved + bytes <= self.limit;
+        *reserved += if fits { bytes } else { 0 };
+        fits
+    }
+
+    fn release(&self, bytes: usize) {
+        *self.reserved.lock() -= bytes;
+    }
+
+    fn reserved(&self) -> usize {
+        *self.reserved.lock()
+    }
+}
 
 /// One worker on one stream's board.
 struct Rig {
-    solver: Solver,
+    solver: SearchEngine,
     size: BoardSize,
-    atlas: Atlas,
-    floods: Arc<Account>,
+    atlas: BoardCache,
+    floods: Arc<dyn MemoryPool>,
     buffers: SearchBuffers,
     stop: AtomicBool,
 }
@@ -44,12 +63,11 @@ impl Rig {
             leaper: Leaper::new(a.unsigned_abs(), b.unsigned_abs()).unwrap(),
             obstacles: Obstacles::new(size, blocked, bytes::Bytes::new()),
         };
-        // Floods may fill half of a budget.
-        let floods = Account::for_floods(&Budget::new(ByteSize(2 * most as u64)));
+        let floods: Arc<dyn MemoryPool> = Arc::new(FixedPool { limit: most, reserved: 0.into() });
         Self {
-            solver: Solver::new(true, u32::MAX),
+            solver: SearchEngine::new(true, u32::MAX),
             size,
-            atlas: Atlas::new(rules, &floods),
+            atlas: BoardCache::new(rules, &floods),
             floods,
             buffers: SearchBuffers::default(),
             stop: AtomicBool::new(false),
@@ -57,34 +75,34 @@ impl Rig {
     }
 
     fn without_shortcuts(self) -> Self {
-        Self { solver: Solver::new(false, u32::MAX), ..self }
+        Self { solver: SearchEngine::new(false, u32::MAX), ..self }
     }
 
     /// As a stream does whose atlas has been given up.
     fn start_afresh(&mut self) {
-        self.atlas = Atlas::new(self.atlas.rules().clone(), &self.floods);
+        self.atlas = BoardCache::new(self.atlas.rules().clone(), &self.floods);
     }
 
     fn case(&self, start: Xy, target: Xy) -> Case {
         Case::new(self.size, square(start), square(target)).unwrap()
     }
 
-    fn ask_once(&mut self, start: Xy, target: Xy, with_route: bool) -> Searched<Solution> {
-        let question = Question { case: self.case(start, target), with_route, upcoming: &[] };
+    fn ask_once(&mut self, start: Xy, target: Xy, with_route: bool) -> SearchResult<Solution> {
+        let question = Query { case: self.case(start, target), with_route, upcoming: &[] };
         self.solver.solve(&self.atlas, question, &mut self.buffers, &self.stop)
     }
 
-    fn answer(&mut self, question: Question) -> Solution {
+    fn answer(&mut self, question: Query) -> Solution {
         loop {
             match self.solver.solve(&self.atlas, question, &mut self.buffers, &self.stop) {
-                Err(NoAnswer::NotYet) => {}
+                Err(Interrupted::Yielded) => {}
                 outcome => return outcome.unwrap().unwrap(),
             }
         }
     }
 
     fn ask(&mut self, start: Xy, target: Xy, with_route: bool) -> Solution {
-        self.answer(Question { case: self.case(start, target), with_route, upcoming: &[] })
+        self.answer(Query { case: self.case(start, target), with_route, upcoming: &[] })
     }
 
     /// As the oracle gives them.
@@ -97,7 +115,7 @@ impl Rig {
         let cases: Vec<Case> =
             cases.iter().map(|&(start, target)| self.case(start, target)).collect();
         let moves = |(at, &case): (usize, &Case)| {
-            let question = Question { case, with_route: false, upcoming: &cases[at + 1..] };
+            let question = Query { case, with_route: false, upcoming: &cases[at + 1..] };
             self.answer(question).moves.map_or(-1, u32::cast_signed)
         };
         cases.iter().enumerate().map(moves).collect()
@@ -122,12 +140,12 @@ fn warm_buffers_search_without_allocating() {
         .map(|(board, piece)| {
             let rig = Rig::new(&board, piece);
             let case = rig.case((0, 0), (board.width - 1, board.height - 1));
-            rig.atlas.forget();
+            rig.atlas.close();
             (case, rig)
         });
     let mut search_all = || {
         for (case, Rig { solver, atlas, stop, .. }) in &rigs {
-            let question = Question { case: *case, with_route: false, upcoming: &[] };
+            let question = Query { case: *case, with_route: false, upcoming: &[] };
             let outcome = solver.solve(atlas, question, &mut buffers, stop);
             assert!(matches!(outcome, Ok(Ok(Solution { moves: Some(_), .. }))));
         }
@@ -143,11 +161,11 @@ fn a_cancelled_search_stops_and_leaves_its_buffers_usable() {
     let (start, target) = ((0, 0), (299, 299));
     rig.stop = true.into();
 
-    assert_eq!(rig.ask_once(start, target, false), Err(NoAnswer::Cancelled));
-    assert_eq!(rig.ask_once(start, target, true), Err(NoAnswer::Cancelled));
+    assert_eq!(rig.ask_once(start, target, false), Err(Interrupted::Cancelled));
+    assert_eq!(rig.ask_once(start, target, true), Err(Interrupted::Cancelled));
     let case = rig.case(start, start);
-    let map = rig.solver.map(&rig.atlas, case, &mut rig.buffers, &rig.stop);
-    assert_eq!(map, Err(NoAnswer::Cancelled));
+    let map = rig.solver.distance_map(&rig.atlas, case, &mut rig.buffers, &rig.stop);
+    assert_eq!(map, Err(Interrupted::Cancelled));
     rig.stop = false.into();
     assert_eq!(rig.moves(start, target), 200);
 }
@@ -156,7 +174,7 @@ fn a_cancelled_search_stops_and_leaves_its_buffers_usable() {
 fn a_corridor_costs_its_length() {
     let mut rig = Rig::new(&Board::open(3, 100_000), KNIGHT);
     let case = rig.case((0, 0), (0, 0));
-    rig.solver.map(&rig.atlas, case, &mut rig.buffers, &rig.stop).unwrap().unwrap();
+    rig.solver.distance_map(&rig.atlas, case, &mut rig.buffers, &rig.stop).unwrap().unwrap();
     assert!((50_000..150_000).contains(&rig.work()), "{}", rig.work());
 }
 

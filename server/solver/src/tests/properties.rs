@@ -58,7 +58,7 @@ fn check(board: &Board, piece: Xy, rng: &mut Rng) -> u64 {
             rig.start_afresh();
         }
     }
-    rig.buffers.tally.answers
+    rig.buffers.stats.hits
 }
 
 #[test]
@@ -93,7 +93,7 @@ fn past_sixteen_bits_of_distance() {
     // Landmarks first, and then a flood from the start of the corridor.
     let mut end = || board.random_open_square(&mut rng);
     rig.batch(&(0..200).map(|_| (end(), end())).collect::<Vec<_>>());
-    assert!(rig.buffers.tally.floods > 1);
+    assert!(rig.buffers.stats.maps_built > 1);
     for round in 0..20 {
         let start = if round < 19 { board.random_open_square(&mut rng) } else { (0, 0) };
         let distances = board.distances(KNIGHT, start);
@@ -104,7 +104,7 @@ fn past_sixteen_bits_of_distance() {
             longest = longest.max(case.2);
         }
     }
-    assert!(longest > 70_000 && rig.buffers.tally.answers > 25, "{:?}", rig.buffers.tally);
+    assert!(longest > 70_000 && rig.buffers.stats.hits > 25, "{:?}", rig.buffers.stats);
 }
 
 #[test]
@@ -116,22 +116,22 @@ fn with_several_workers_while_the_floods_are_being_forgotten() {
         let mut buffers = SearchBuffers::default();
         for (index, &case) in cases.iter().enumerate() {
             let question =
-                Question { case: rig.case(case.0, case.1), with_route: true, upcoming: &[] };
+                Query { case: rig.case(case.0, case.1), with_route: true, upcoming: &[] };
             let ask = || rig.solver.solve(&rig.atlas, question, &mut buffers, &rig.stop);
             let found = std::iter::repeat_with(ask).find_map(Result::ok).unwrap().unwrap();
             assert_route(&board, KNIGHT, case, &found);
             if index == 1000 {
-                rig.atlas.forget();
+                rig.atlas.close();
             }
         }
-        buffers.tally.floods
+        buffers.stats.maps_built
     };
     let floods: u64 =
         thread::scope(|scope| [(); 3].map(|()| scope.spawn(work)).map(|it| it.join().unwrap()))
             .iter()
             .sum();
     assert!(floods > 0);
-    assert_eq!(rig.floods.held(), 0);
+    assert_eq!(rig.floods.reserved(), 0);
 }
 
 #[test]
@@ -141,12 +141,12 @@ fn when_cases_have_sizes_of_their_own() {
     for sides in [[60, 60], [60, 45], [45, 45], [31, 60]] {
         let boards = sides.map(|side| Board::open(side, side));
         let distances = boards.each_ref().map(|board| board.distances(piece, (3, 3)));
-        let before = rig.buffers.tally.answers;
+        let before = rig.buffers.stats.hits;
         for at in (0..400).map(|round| round % 2) {
             rig.size = BoardSize::new(sides[at], sides[at]).unwrap();
             let target = boards[at].random_open_square(&mut rng);
             assert_eq!(rig.moves((3, 3), target), distances[at][boards[at].index(target)]);
         }
-        assert!(sides[0] != sides[1] || rig.buffers.tally.answers > before + 200);
+        assert!(sides[0] != sides[1] || rig.buffers.stats.hits > before + 200);
     }
 }

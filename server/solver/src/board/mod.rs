@@ -1,0 +1,17 @@
+//! What a search is asked: boards, pieces and cases.
+
+mod case;
+mod geometry;
+mod rules;
+
+pub use self::{
+    case::{BadCase, Case, CaseEnd, Moves, Query, Route, SearchResult, Solution},
+    geometry::{BoardSize, Leaper, Square},
+    rules::{BoardRules, Obstacles},
+};
+
+/// The longest side of a board.
+pub const MAX_SIDE: i32 = 1_000_000_000;
+
+/// The most moves in a route.
+pub const MAX_ROUTE_MOVES: u32 = 100_000;
