@@ -43,7 +43,7 @@ pub fn binary(name: &str) -> &'static Path {
 }
 
 /// The commits that have been released.
-pub const RELEASES: [&str; 2] = ["2b7fc1e", "ce454df"];
+pub const RELEASES: [&str; 3] = ["2b7fc1e", "ce454df", "4cf96ee"];
 
 /// A program of a release, which `.ci/build-releases` has built.
 pub fn released(release: &str, program: &str) -> Command {
