@@ -23,28 +23,13 @@
 //! The default feature, `cli`, adds the `knight-client` command. A program that only calls the
 //! service builds far less with `default-features = false`.
 
-mod client;
 #[cfg(feature = "cli")]
 mod commands;
 #[cfg(feature = "cli")]
 mod draw;
-#[cfg(feature = "cli")]
-mod input;
-#[cfg(feature = "cli")]
-mod notation;
-#[cfg(feature = "cli")]
-mod wording;
 
-// The other crates' types that this one's signatures name.
-#[doc(no_inline)]
-pub use {
-    futures_util::Stream,
-    http::{self, HeaderName, HeaderValue},
-    knight_proto::v1::ErrorCode,
-    tonic::{self, Code, Status},
-    tonic_health::pb::health_check_response::ServingStatus,
-};
+#[doc(inline)]
+pub use knight_client_core::*;
 
-pub use self::client::*;
 #[cfg(feature = "cli")]
 pub use self::commands::run;

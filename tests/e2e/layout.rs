@@ -52,9 +52,9 @@ fn in_the_server() {
 
 #[test]
 fn in_the_client() {
+    assert_layers("client/src", &[("commands", &["h2::"]), ("draw", &[])]);
     let of_a_program = ["clap::", "println!", "io::stdout", "io::stderr", "process::exit"];
-    assert_layers(
-        "client/src",
-        &[("commands", &[]), ("input", &[]), ("draw", &[]), ("client", &of_a_program)],
-    );
+    assert_layers("client/core", &[("src", &of_a_program)]);
+    assert_layers("client/input", &[("src", &["clap::", "env::var", "tokio::"])]);
+    assert_layers("client/check", &[("src", &["clap::", "tonic::", "knight_client_core"])]);
 }

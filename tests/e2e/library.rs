@@ -250,14 +250,8 @@ async fn cases_of_the_callers_own_type_come_back_beside_their_answers() {
 
 #[test]
 fn the_command_line_can_reach_only_what_other_programs_can() {
-    let source = repository().join("client/src");
-    assert!(
-        fs::read_to_string(source.join("lib.rs")).unwrap().contains("pub use self::client::*;")
-    );
-    for file in fs::read_dir(source.join("client")).unwrap().map(|entry| entry.unwrap().path()) {
-        let text = if file.is_file() { fs::read_to_string(&file).unwrap() } else { String::new() };
-        // In the module's own file, `super` is the whole crate too.
-        let is_hidden = file.ends_with("mod.rs") && text.contains("pub(");
-        assert!(!text.contains("pub(crate)") && !is_hidden, "{}", file.display());
-    }
+    // The compiler holds the command to the library's public items, and all of those are re-exported.
+    let text = |path| fs::read_to_string(repository().join(path)).unwrap();
+    assert!(text("client/src/lib.rs").contains("pub use knight_client_core::*;"));
+    assert!(!text("client/core/src/lib.rs").contains("doc(hidden)"));
 }

@@ -2,21 +2,20 @@
 
 use std::{path::Path, time::Duration};
 
-use super::{
-    allowance::{Allowance, Purpose},
-    mirror::{self, Mirror},
-    program::{Ending, Program, Run},
+use crate::{
+    case::Case,
+    error::{Error, Result},
+    generate,
+    limits::{Allowance, Purpose},
+    process::{
+        mirror::{self, Mirror},
+        runner::{Ending, Program, Run},
+    },
     suite::TestInput,
 };
-use crate::{
-    client::batch::Rules,
-    commands::{
-        error::{CommandError, Result},
-        explain, generate,
-        session::Session,
-    },
-    notation::WrittenCase,
-};
+
+/// Gives the right answers.
+pub type Oracle<'a> = &'a dyn Fn(&[Case]) -> Result<Vec<i32>>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
@@ -30,7 +29,7 @@ pub enum Verdict {
 /// One run of the solution, judged.
 #[derive(Clone)]
 pub struct Trial {
-    pub cases: Vec<WrittenCase>,
+    pub cases: Vec<Case>,
     pub expected: Vec<i32>,
     pub run: Run,
     pub verdict: Verdict,
@@ -41,14 +40,14 @@ pub struct Trial {
 }
 
 pub struct Referee<'a> {
-    session: &'a Session,
+    oracle: Oracle<'a>,
     program: Program<'a>,
     has_passed: bool,
 }
 
 impl<'a> Referee<'a> {
-    pub fn new(session: &'a Session, program: Program<'a>) -> Self {
-        Self { session, program, has_passed: false }
+    pub fn new(oracle: Oracle<'a>, program: Program<'a>) -> Self {
+        Self { oracle, program, has_passed: false }
     }
 
     pub fn allowance(&self) -> &Allowance {
@@ -77,8 +76,8 @@ impl<'a> Referee<'a> {
         Ok(trial)
     }
 
-    pub fn try_once(&mut self, cases: Vec<WrittenCase>, purpose: Purpose) -> Result<Trial> {
-        let expected = self.answers(&cases)?;
+    pub fn try_once(&mut self, cases: Vec<Case>, purpose: Purpose) -> Result<Trial> {
+        let expected = (self.oracle)(&cases)?;
         let run = self.program.run(&as_text(&cases), purpose)?;
         let first_wrong = first_wrong(&expected, &run.stdout);
         let verdict = match run.ending {
@@ -105,7 +104,7 @@ impl<'a> Referee<'a> {
         self.program.mirror = Some(mirror);
         match self.program.run(&as_text(&failed.cases), Purpose::Verdict) {
             // The command itself may be hidden there, if it is called `dev`.
-            Ok(_) | Err(CommandError::Usage(_)) => {}
+            Ok(_) | Err(Error::Spawn(_)) => {}
             Err(error) => return Err(error),
         }
         self.program.mirror.take_if(|mirror| !mirror.was_stdin_opened);
@@ -134,21 +133,9 @@ impl<'a> Referee<'a> {
         *start_up = Some(idle.cpu_time).max(*start_up);
         Ok(*start_up)
     }
-
-    fn answers(&self, cases: &[WrittenCase]) -> Result<Vec<i32>> {
-        let outcomes = self.session.solve(Rules::default(), cases)?;
-        if let Some((index, bad)) = outcomes.bad_cases.first() {
-            let (case, number) = (&cases[*index], index + 1);
-            // `check` has no --one-based to suggest.
-            let (line, problem) =
-                (explain::line(case, bad), explain::bad_case(case, None, bad, true));
-            return Err(CommandError::Input(format!("line {line}, case {number}: {problem}")));
-        }
-        Ok(outcomes.moves)
-    }
 }
 
-pub fn as_text(cases: &[WrittenCase]) -> Vec<u8> {
+pub fn as_text(cases: &[Case]) -> Vec<u8> {
     let mut text = Vec::new();
     // Writing to memory cannot fail.
     _ = generate::write(&mut text, cases.len(), cases.iter().copied());

@@ -2,18 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use super::{
-    allowance::Purpose,
-    program::Ending,
-    referee::{Referee, Trial},
-};
 use crate::{
-    client::Square,
-    commands::{
-        error::Result,
-        generate::{self, JUDGE_SIDES},
-    },
-    notation::WrittenCase,
+    case::{Case, Square},
+    error::Result,
+    generate::{self, JUDGE_SIDES},
+    judge::{Referee, Trial},
+    limits::Purpose,
+    process::runner::Ending,
 };
 
 /// Shrinking stops after this long, plus the start-up of `RUNS` runs.
@@ -65,7 +60,7 @@ impl<'a, 'b> Shrinker<'a, 'b> {
     }
 
     /// Adopts the input if it fails in the same way.
-    fn attempt(&mut self, cases: &[&[WrittenCase]]) -> Result<bool> {
+    fn attempt(&mut self, cases: &[&[Case]]) -> Result<bool> {
         if self.is_out_of_time() || cases.iter().all(|part| part.is_empty()) {
             return Ok(false);
         }
@@ -151,8 +146,8 @@ impl<'a, 'b> Shrinker<'a, 'b> {
 }
 
 /// The case on a smaller board: in proportion, in place, or moved against the near or far edges.
-fn refits(case: WrittenCase, side: i32) -> Vec<WrittenCase> {
-    let WrittenCase { start, target, .. } = case;
+fn refits(case: Case, side: i32) -> Vec<Case> {
+    let Case { start, target, .. } = case;
     let scale = |at: i32| {
         i32::try_from(i64::from(at) * i64::from(side - 1) / i64::from(case.side - 1)).unwrap_or(0)
     };
@@ -165,7 +160,7 @@ fn refits(case: WrittenCase, side: i32) -> Vec<WrittenCase> {
         &|Square { x, y }| (x - far, y - far),
     ];
     let mut refits = Vec::new();
-    for refit in moves.map(|to| WrittenCase::new(side, to(start), to(target))) {
+    for refit in moves.map(|to| Case::new(side, to(start), to(target))) {
         if generate::is_on_board(&refit) && !refits.contains(&refit) {
             refits.push(refit);
         }

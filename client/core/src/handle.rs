@@ -73,6 +73,7 @@ impl Client {
     ///
     /// ```no_run
     /// use futures_util::{TryStreamExt, stream};
+    /// # use knight_client_core as knight_client;
     /// use knight_client::batch::{BareCase, Batch, Rules};
     ///
     /// # async fn ask(client: knight_client::Client) -> Result<(), knight_client::Error> {

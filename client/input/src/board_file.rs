@@ -1,14 +1,13 @@
 //! A board file: a row of marks a line, with an optional `N` or `W H` above.
 
+use knight_client_core::{Board, Square};
+
 use super::{
     lexer::{self, is_separator},
     lines::{Lines, Source},
     problem::{InputError, Result, number},
 };
-use crate::{
-    client::{Board, Square},
-    wording::{count, quoted},
-};
+use crate::wording::{count, quoted};
 
 /// The bitmap of a larger board would not fit in a request.
 const MAX_SQUARES: usize = 30_000_000;

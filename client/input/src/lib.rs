@@ -1,3 +1,5 @@
+//! Internal to `knight-client`: its API may change in any release.
+//!
 //! From bytes to cases, in constant memory.
 //!
 //! [`lines`] makes lines of the bytes, and [`lexer`] words of a line. [`opening`]
@@ -5,11 +7,14 @@
 //! more guessing. None waits for more text than a case needs, and the cases do not depend on where
 //! one read ends and the next begins.
 
+#![allow(missing_docs, clippy::missing_errors_doc, clippy::must_use_candidate)]
+
 pub mod board_file;
 mod fast_path;
 mod judge;
 mod lexer;
 mod lines;
+pub mod notation;
 mod opening;
 mod pairs;
 mod problem;
@@ -18,6 +23,7 @@ mod squares;
 mod table;
 #[cfg(test)]
 mod tests;
+pub mod wording;
 
 use std::mem;
 

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use crate::client::{Board, Square, batch::BareCase};
+use knight_client_core::{Board, Square, batch::BareCase};
 
 /// Squares count from 0 at the top left, however they were written. They may be off the board.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

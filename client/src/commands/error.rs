@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use crate::{input::InputError, wording::printable};
+use knight_input::{InputError, wording::printable};
 
 const USUAL_MESSAGE_BYTES: usize = 256;
 

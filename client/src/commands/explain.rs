@@ -2,13 +2,12 @@
 
 use std::fmt::{self, Display};
 
-use knight_proto::{MAX_SIDE, v1::ErrorCode};
-
-use crate::{
-    client::{BadCase, Board, Square},
-    input::Given,
+use knight_client_core::{BadCase, Board, Square};
+use knight_input::{
+    Given,
     notation::{Notation, WrittenCase},
 };
+use knight_proto::{MAX_SIDE, v1::ErrorCode};
 
 /// The input line that is at fault.
 pub fn line(case: &WrittenCase, bad: &BadCase) -> u64 {

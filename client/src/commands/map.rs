@@ -7,6 +7,8 @@ use std::{
 };
 
 use futures_util::{FutureExt, StreamExt};
+use knight_client_core::Error;
+use knight_input::{board_file::BoardFile, notation::WrittenCase};
 
 use super::{
     error::{CommandError, Result},
@@ -15,12 +17,7 @@ use super::{
     numbers,
     session::Session,
 };
-use crate::{
-    client::Error,
-    draw::{HeatMap, Screen},
-    input::board_file::BoardFile,
-    notation::WrittenCase,
-};
+use crate::draw::{HeatMap, Screen};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -6,7 +6,8 @@ use std::{
     sync::LazyLock,
 };
 
-use crate::{client::Square, notation::Notation};
+use knight_client_core::Square;
+use knight_input::notation::Notation;
 
 type Digits = [[u8; 4]; 1000];
 

@@ -12,23 +12,20 @@ use std::{
 
 use futures_util::{TryStreamExt, stream};
 use humantime::format_duration;
+use knight_client_core::{
+    Client, ClientBuilder, Code, Error, HandshakeError,
+    batch::{Batch, Outcomes, Rules},
+};
+use knight_input::notation::WrittenCase;
 use knight_server::{Server, Settings};
 use tokio::{
     runtime::{Builder, Runtime},
     time,
 };
-use tonic::Code;
 
 use super::{
     error::{CommandError, Result, SERVICE_FAILED, tell},
     flags::ConnectionFlags,
-};
-use crate::{
-    client::{
-        Client, ClientBuilder, Error, HandshakeError,
-        batch::{Batch, Outcomes, Rules},
-    },
-    notation::WrittenCase,
 };
 
 /// How long after `--timeout` a command that has not ended is taken to be stuck.
@@ -133,7 +130,7 @@ impl From<Error> for CommandError {
 /// One line, with the flag that may help.
 fn describe(error: &Error) -> String {
     let hint = match (error, error.handshake()) {
-        (Error::GaveUp { after, source }, _) => {
+        (Error::GaveUp { after, source, .. }, _) => {
             let (last, after) = (describe(source), format_duration(*after));
             return format!("{last}; gave up after {after} (--reconnect-timeout)");
         }

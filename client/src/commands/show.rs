@@ -2,18 +2,19 @@
 
 use std::io::{self, Write};
 
+use knight_client_core::batch::Rules;
+use knight_input::{
+    board_file::BoardFile,
+    notation::{WrittenCase, WrittenSquare},
+};
+
 use super::{
     error::{CommandError, Result},
     explain,
     flags::{BoardFlags, ConnectionFlags, EndFlags, setting, square_arguments},
     session::Session,
 };
-use crate::{
-    client::batch::Rules,
-    draw::{self, Screen},
-    input::board_file::BoardFile,
-    notation::{WrittenCase, WrittenSquare},
-};
+use crate::draw::{self, Screen};
 
 #[derive(clap::Args)]
 #[command(mut_arg("from", |flag| flag.help("The start, in place of FROM")))]

@@ -1,9 +1,10 @@
 //! Part of a board as rows of text cells, with its columns and rows labelled.
 
 use anstyle::Style;
+use knight_client_core::Square;
+use knight_input::notation::Notation;
 
 use super::screen::Screen;
-use crate::{client::Square, notation::Notation};
 
 /// More rows than this are no picture any more.
 const MAX_ROWS: i32 = 128;

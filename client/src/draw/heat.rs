@@ -1,15 +1,13 @@
 //! Distances as colours, at a terminal.
 
 use anstyle::{Ansi256Color, RgbColor, Style};
+use knight_client_core::{Board, Square};
+use knight_input::notation::Notation;
 use knight_proto::UNREACHABLE;
 
 use super::{
     grid::{Grid, cells},
     screen::Screen,
-};
-use crate::{
-    client::{Board, Square},
-    notation::Notation,
 };
 
 const BLOCKED: RgbColor = RgbColor(24, 24, 24);

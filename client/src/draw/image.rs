@@ -8,9 +8,9 @@ use std::{
 };
 
 use anstyle::RgbColor;
+use knight_client_core::Square;
 
 use super::heat::HeatMap;
-use crate::client::Square;
 
 /// A small board is enlarged to about this many pixels. A large one gets a pixel a square.
 const PIXELS: i32 = 768;

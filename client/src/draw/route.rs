@@ -3,15 +3,12 @@
 use std::collections::HashMap;
 
 use anstyle::{AnsiColor, Style};
+use knight_client_core::{Board, Square};
+use knight_input::{notation::WrittenCase, wording::count};
 
 use super::{
     grid::{Grid, cells},
     screen::Screen,
-};
-use crate::{
-    client::{Board, Square},
-    notation::WrittenCase,
-    wording::count,
 };
 
 /// Squares shown around a route when the whole board does not fit.

@@ -14,8 +14,7 @@ use bytesize::ByteSize;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tempfile::TempDir;
 
-use super::language;
-use crate::commands::error::CommandError;
+use crate::{error::Error, language};
 
 /// These keep to a stack of their own size, which only an argument can raise. These are the judge's.
 const STACK_OPTIONS: [(&str, &str); 3] =
@@ -67,10 +66,10 @@ impl<'a> Launcher<'a> {
     }
 }
 
-pub fn spawn(command: &mut Command) -> Result<Child, CommandError> {
+pub fn spawn(command: &mut Command) -> Result<Child, Error> {
     command.spawn().map_err(|error| {
         let name = Path::new(command.get_program());
-        CommandError::Usage(format!("cannot run {}: {}", name.display(), advice(name, &error)))
+        Error::Spawn(format!("cannot run {}: {}", name.display(), advice(name, &error)))
     })
 }
 

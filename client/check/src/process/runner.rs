@@ -11,16 +11,18 @@ use std::{
 use wait4::{ResUse, Wait4};
 
 use super::{
-    allowance::{Allowance, Purpose},
     interrupts::Interrupts,
-    language::Language,
     launcher::{self, Launcher},
     meter::{PeakMemory, UsageMeter},
     mirror::Mirror,
-    process_tree::ProcessTree,
     streams::StandardStreams,
+    tree::ProcessTree,
 };
-use crate::commands::error::{CommandError, Result};
+use crate::{
+    error::{Error, Result},
+    language::Language,
+    limits::{Allowance, Purpose},
+};
 
 const LOOK_EVERY: Duration = Duration::from_millis(1);
 const SAMPLE_EVERY: Duration = Duration::from_millis(20);
@@ -71,11 +73,11 @@ impl<'a> Program<'a> {
         deadline: Option<Instant>,
     ) -> Result<Self> {
         let [name, arguments @ ..] = command else {
-            return Err(CommandError::Usage("no command".into()));
+            return Err(Error::Spawn("no command".into()));
         };
-        let interrupts = Interrupts::register().map_err(trouble)?;
-        let process_tree = ProcessTree::new().map_err(trouble)?;
-        let launcher = Launcher::new(name, arguments, allowance.given_memory).map_err(trouble)?;
+        let interrupts = Interrupts::register()?;
+        let process_tree = ProcessTree::new()?;
+        let launcher = Launcher::new(name, arguments, allowance.given_memory)?;
         Ok(Self { allowance, mirror: None, launcher, deadline, process_tree, interrupts })
     }
 
@@ -86,22 +88,22 @@ impl<'a> Program<'a> {
             // The signal will leave no time to clean up.
             self.mirror = None;
         }
-        self.interrupts.release().map_err(trouble)?;
+        self.interrupts.release()?;
         if self.is_past_deadline() {
-            return Err(CommandError::Service("timed out (--timeout)".into()));
+            return Err(Error::DeadlinePassed);
         }
         run
     }
 
     fn run_uninterrupted(&mut self, input: &[u8], purpose: Purpose) -> Result<Run> {
-        let (mut command, _stand_ins) = self.launcher.command().map_err(trouble)?;
+        let (mut command, _stand_ins) = self.launcher.command()?;
         if let Some(mirror) = &self.mirror {
             command.current_dir(&mirror.working_folder);
         }
-        let streams = StandardStreams::attach(&mut command, input).map_err(trouble)?;
+        let streams = StandardStreams::attach(&mut command, input)?;
         let meter = UsageMeter::start();
         let child = launcher::spawn(&mut command)?;
-        self.finish(child, &streams, meter, purpose).map_err(trouble)
+        self.finish(child, &streams, meter, purpose).map_err(Error::Supervise)
     }
 
     fn finish(
@@ -179,9 +181,4 @@ impl<'a> Program<'a> {
     fn is_past_deadline(&self) -> bool {
         self.deadline.is_some_and(|deadline| deadline <= Instant::now())
     }
-}
-
-#[allow(clippy::needless_pass_by_value, reason = "it is passed to `map_err`")]
-fn trouble(error: io::Error) -> CommandError {
-    CommandError::Input(format!("cannot watch over the program: {error}"))
 }

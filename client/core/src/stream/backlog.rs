@@ -7,7 +7,7 @@ use std::{
 
 use tokio::time::Instant;
 
-use crate::client::{
+use crate::{
     batch::{Answered, Batch, Outcomes},
     board::Board,
     link::LinkId,

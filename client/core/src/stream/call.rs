@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 use tonic::{Response, Status};
 
 use super::{Carried, solving::Solving};
-use crate::client::{
+use crate::{
     batch::{Batch, Outcomes, Rules, Shape},
     error::Error,
     link::{Link, LinkId},

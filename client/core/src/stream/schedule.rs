@@ -17,7 +17,7 @@ use super::{
     backlog::{Backlog, Position},
     window::{CaseWindow, FEW_LINKS},
 };
-use crate::client::{
+use crate::{
     batch::{Batch, Outcomes},
     link::LinkId,
     pace::Pace,

@@ -16,7 +16,7 @@ use tokio::{
 };
 
 use super::{Carried, call, schedule::Schedule};
-use crate::client::{
+use crate::{
     batch::{Answered, Batch, Outcomes},
     error::Error,
     link::{Link, LinkId},

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use super::schedule::Schedule;
-use crate::client::{
+use crate::{
     batch::{Batch, Outcomes, Rules},
     board::Board,
     link::LinkId,

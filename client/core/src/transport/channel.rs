@@ -16,7 +16,7 @@ use tonic::{Status, body::Body, codec::CompressionEncoding::Gzip};
 use tower::{BoxError, Service, ServiceExt};
 
 use super::{connection::Connection, gateway, gzip, keepalive};
-use crate::client::{error::Error, options::Options};
+use crate::{error::Error, options::Options};
 
 /// A shorter word of a header's value is too common to be a secret, or to be cut from messages.
 const SHORTEST_SECRET: usize = 4;

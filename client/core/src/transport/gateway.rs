@@ -19,7 +19,7 @@ use tonic::{
     metadata::{MetadataMap, MetadataValue},
 };
 
-use crate::client::error::PUSHBACK;
+use crate::error::PUSHBACK;
 
 const DETAILS: &str = "grpc-status-details-bin";
 

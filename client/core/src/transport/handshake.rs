@@ -21,7 +21,7 @@ use super::{
     socket::{self, Duplex, Socket},
     tls,
 };
-use crate::client::{
+use crate::{
     address::{Address, Endpoint, Host},
     error::Error,
     options::TlsOptions,

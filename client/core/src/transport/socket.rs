@@ -15,7 +15,7 @@ use tokio::{
     net::TcpStream,
 };
 
-use crate::client::address::Endpoint;
+use crate::address::Endpoint;
 
 pub trait Duplex: AsyncRead + AsyncWrite + Send + Unpin {}
 

@@ -14,7 +14,7 @@ use tokio_rustls::{
     },
 };
 
-use crate::client::{error::Error, options::TlsOptions};
+use crate::{error::Error, options::TlsOptions};
 
 pub fn connector(options: &TlsOptions) -> Result<TlsConnector, Error> {
     let mut roots = RootCertStore::empty();

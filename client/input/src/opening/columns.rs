@@ -2,7 +2,7 @@
 
 use super::{Flags, Given};
 use crate::{
-    input::table::{Columns, Header},
+    table::{Columns, Header},
     wording::quoted,
 };
 

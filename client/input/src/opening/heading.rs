@@ -6,12 +6,12 @@ use super::{
     columns::{self, Meaning, Part, Subject, as_flag},
     line::{Line, starts_like_a_case},
 };
-use crate::input::{
+use crate::wording::quoted;
+use crate::{
     lines::{Lines, Place},
     problem::{InputError, Result},
     table::{Header, Row},
 };
-use crate::wording::quoted;
 
 const SEPARATORS: [u8; 5] = [b',', b'\t', b';', b'|', b' '];
 

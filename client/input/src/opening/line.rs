@@ -1,7 +1,7 @@
 //! One of the opening lines, and what its words look like.
 
 use super::{Flags, Given};
-use crate::input::{
+use crate::{
     lexer,
     lines::{Lines, Place},
     problem::Result,

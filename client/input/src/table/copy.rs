@@ -5,7 +5,7 @@ use std::mem;
 use encoding_rs::Encoding;
 
 use super::row::Row;
-use crate::input::lines::Lines;
+use crate::lines::Lines;
 
 pub struct TableText {
     /// Byte for byte, except that UTF-16 is held as UTF-8.
@@ -57,7 +57,7 @@ impl TableText {
     }
 
     /// The slots so far, with the text that has been read.
-    pub(in crate::input) fn take(&mut self, lines: &mut Lines) -> Self {
+    pub(crate) fn take(&mut self, lines: &mut Lines) -> Self {
         let slots = mem::take(&mut self.slots);
         self.slots.reserve(slots.len());
         Self { mark: lines.mark, text: lines.forget().as_slice().into(), slots, ..*self }

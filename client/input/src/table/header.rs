@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::row::Row;
 use crate::{
-    input::{fast_path, lexer, squares},
+    fast_path, lexer,
     notation::WrittenSquare,
+    squares,
     wording::{count, quoted},
 };
 

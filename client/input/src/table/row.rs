@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::input::{fast_path::positions, lexer};
+use crate::{fast_path::positions, lexer};
 
 /// Far more than a spreadsheet's cell may hold. It bounds what an open quote can swallow.
 pub const MAX_ROW_BYTES: usize = 1024 * 1024;

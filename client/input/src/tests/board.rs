@@ -1,13 +1,13 @@
 use super::cut;
-use crate::input::board_file;
+use crate::board_file;
 
 #[test]
 fn a_board_file_gives_blocked_and_marked_squares() {
     for file in ["K.#\n*.H\n", "3 2\r\ns.#\r\n\r\n#.t", "\u{feff}3,2,\nS,.,#\n#,.,T\n"] {
         let expected = board_file::BoardFile {
-            board: crate::Board::with_bitmap(3, 2, vec![0b00_1100]),
-            start: Some(crate::Square { x: 0, y: 0 }),
-            target: Some(crate::Square { x: 2, y: 1 }),
+            board: knight_client_core::Board::with_bitmap(3, 2, vec![0b00_1100]),
+            start: Some(knight_client_core::Square { x: 0, y: 0 }),
+            target: Some(knight_client_core::Square { x: 2, y: 1 }),
         };
         assert_eq!(board_file::read(cut(file, vec![1])).unwrap(), expected);
     }

@@ -1,18 +1,8 @@
 //! `check`: judges a solution, and hands back the smallest input that it fails on.
 
-mod allowance;
-mod interrupts;
-mod language;
-mod launcher;
-mod meter;
-mod mirror;
-mod process_tree;
-mod program;
-mod referee;
+mod load;
+mod oracle;
 mod report;
-mod shrink;
-mod streams;
-mod suite;
 
 use std::{
     ffi::OsString,
@@ -23,20 +13,21 @@ use std::{
 };
 
 use bytesize::ByteSize;
-
-use self::{
-    allowance::{Allowance, Purpose},
-    program::Program,
-    referee::{Referee, Trial, Verdict},
-    suite::TestInput,
+use knight_check::{
+    Case, Error,
+    judge::{self, Referee, Trial, Verdict},
+    limits::{Allowance, Purpose},
+    process::runner::Program,
+    shrink,
+    suite::{self, TestInput},
 };
+
 use super::{
     error::{CommandError, Result},
     flags::{ColumnsFlag, ConnectionFlags, positive_duration},
     progress::Progress,
     session::Session,
 };
-use crate::notation::WrittenCase;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -68,7 +59,7 @@ pub struct Args {
 pub fn run(args: &Args, connection: &ConnectionFlags) -> Result<()> {
     let session = Session::open(connection)?;
     let inputs = if let Some(path) = &args.input {
-        vec![suite::load(path, &args.columns)?]
+        vec![load::load(&session, path, &args.columns)?]
     } else {
         args.columns.refuse_flag("--columns cannot apply without --input")?;
         suite::built_in()
@@ -76,7 +67,11 @@ pub fn run(args: &Args, connection: &ConnectionFlags) -> Result<()> {
     let (given_time, given_memory) = (args.time_limit, args.memory_limit);
     let allowance = Allowance { given_time, given_memory, ..Allowance::default() };
     let program = Program::new(&args.command, allowance, session.deadline())?;
-    let mut referee = Referee::new(&session, program);
+    let oracle = |cases: &[Case]| {
+        let cases: Vec<_> = cases.iter().map(oracle::written).collect();
+        oracle::answers(&session, &cases).map_err(|error| Error::Oracle(error.into()))
+    };
+    let mut referee = Referee::new(&oracle, program);
 
     let progress = Progress::hidden();
     progress.show_if_long(|_| "{spinner} {elapsed} {wide_msg}");
@@ -92,10 +87,23 @@ pub fn run(args: &Args, connection: &ConnectionFlags) -> Result<()> {
             // The exit code is the verdict, even if nobody reads the report.
             _ = io::stdout().write_all(report.as_bytes());
             if let Some(path) = &args.save {
-                fs::write(path, referee::as_text(&trial.cases))
+                fs::write(path, judge::as_text(&trial.cases))
                     .map_err(CommandError::unwritable(path))?;
             }
             Err(CommandError::Reported)
+        }
+    }
+}
+
+impl From<Error> for CommandError {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Spawn(problem) => Self::Usage(problem),
+            Error::Supervise(_) => Self::Input(error.to_string()),
+            Error::DeadlinePassed => Self::Service("timed out (--timeout)".into()),
+            Error::Oracle(cause) => {
+                cause.downcast().map_or_else(|other| Self::Service(other.to_string()), |ours| *ours)
+            }
         }
     }
 }
@@ -137,10 +145,10 @@ fn diagnose(referee: &mut Referee<'_>, failed: &Trial) -> Result<Option<String>>
     if failed.is_erratic {
         return Ok(Some(ERRATIC.into()));
     }
-    let mut fails_alike = |cases: Vec<WrittenCase>| {
+    let mut fails_alike = |cases: Vec<Case>| {
         referee.try_once(cases, Purpose::Verdict).map(|other| other.run.is_like(&failed.run))
     };
-    let other_cases = vec![WrittenCase::new(9, (0, 0), (8, 8)); failed.cases.len() % 2 + 1];
+    let other_cases = vec![Case::new(9, (0, 0), (8, 8)); failed.cases.len() % 2 + 1];
     let symptom = match failed.verdict {
         Verdict::WrongAnswer if fails_alike(other_cases.clone())? => {
             if failed.run.stdout.is_empty() {

@@ -4,19 +4,19 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use humantime::format_duration;
-
-use super::{
-    allowance::{Allowance, Purpose},
-    meter::PeakMemory,
-    program::Ending,
-    referee::{self, Trial, Verdict},
+use knight_check::{
+    judge::{self, Trial, Verdict},
+    limits::{Allowance, Purpose},
+    process::{meter::PeakMemory, runner::Ending},
     suite::TestInput,
 };
+use knight_client_core::{Board, batch::Rules};
+use knight_input::wording::{count, printable};
+
+use super::oracle;
 use crate::{
-    client::{Board, batch::Rules},
     commands::{error::Result, session::Session},
     draw::{self, Screen},
-    wording::{count, printable},
 };
 
 /// A longer text is shown by this many lines at each end.
@@ -61,7 +61,7 @@ pub fn failure(
 
     let original_cases = count(original.cases.len() as u64, "case");
     let origin = format!("Input (from {}, {original_cases})", original.name);
-    sections.push(section(&origin, &String::from_utf8_lossy(&referee::as_text(cases))));
+    sections.push(section(&origin, &String::from_utf8_lossy(&judge::as_text(cases))));
     let expected: Vec<String> = expected.iter().map(i32::to_string).collect();
     sections.push(section("Expected output", &expected.join("\n")));
     sections.push(section("Actual output", &run.stdout));
@@ -71,6 +71,7 @@ pub fn failure(
 
     let index = first_wrong.unwrap_or(0).min(cases.len().saturating_sub(1));
     if let (Verdict::WrongAnswer, Some(case), None) = (verdict, cases.get(index), hint) {
+        let case = &oracle::written(case);
         let outcomes = session.solve(Rules { with_route: true, ..Rules::default() }, &[*case])?;
         let board = Board::open(case.side, case.side);
         let picture = draw::route(&board, case, &outcomes.routes[0], Screen::of_stdout());

@@ -6,19 +6,20 @@ use clap::{
     ValueHint,
     builder::{BoolishValueParser, PathBufValueParser},
 };
+use knight_client_core::{Board, Leaper, Square};
+use knight_input::{
+    Given, Source,
+    board_file::BoardFile,
+    notation::{Notation, WrittenSquare},
+    wording::quoted,
+};
 use knight_proto::MAX_SIDE;
 
 use super::{
     setting::{self, Setting, SettingParser},
     squares::not_a_square,
 };
-use crate::{
-    client::{Board, Leaper, Square},
-    commands::error::{CommandError, Result},
-    input::{self, Given, Source, board_file::BoardFile},
-    notation::{Notation, WrittenSquare},
-    wording::quoted,
-};
+use crate::commands::error::{CommandError, Result};
 
 /// The side of the board when nothing gives one.
 pub const USUAL_SIDE: i32 = 8;
@@ -83,7 +84,7 @@ impl BoardFlags {
             (Some(_), Some(_)) => {
                 return Err(CommandError::Usage("--size cannot be used with --board".into()));
             }
-            (None, Some(path)) => return Ok(input::board_file::read(Source::open(path)?)?),
+            (None, Some(path)) => return Ok(knight_input::board_file::read(Source::open(path)?)?),
             (size, None) => size.cloned().unwrap_or_else(|| Board::open(USUAL_SIDE, USUAL_SIDE)),
         };
         Ok(BoardFile { board, start: None, target: None })

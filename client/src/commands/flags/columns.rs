@@ -1,10 +1,9 @@
 //! The flag that says what the columns of a table mean.
 
+use knight_input::{Cases, ChosenColumns, Flags, Source};
+
 use super::setting::{self, Setting, SettingParser};
-use crate::{
-    commands::error::{CommandError, Result},
-    input::{Cases, ChosenColumns, Flags, Source},
-};
+use crate::commands::error::{CommandError, Result};
 
 const ROLES: [&str; 7] = ["size", "start", "start_x", "start_y", "target", "target_x", "target_y"];
 

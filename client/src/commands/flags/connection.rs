@@ -8,12 +8,9 @@ use std::{
 
 use bytesize::ByteSize;
 use clap::builder::BoolishValueParser;
-use http::{HeaderName, HeaderValue};
+use knight_client_core::{Address, Client, ClientBuilder, HeaderName, HeaderValue};
 
-use crate::{
-    client::{Address, Client, ClientBuilder},
-    commands::error::{CommandError, Result},
-};
+use crate::commands::error::{CommandError, Result};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Connection")]

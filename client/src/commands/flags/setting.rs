@@ -6,11 +6,9 @@
 use std::ffi::OsStr;
 
 use clap::{Arg, Command, builder::TypedValueParser, parser::ValueSource};
+use knight_input::Given;
 
-use crate::{
-    commands::error::{CommandError, Result},
-    input::Given,
-};
+use crate::commands::error::{CommandError, Result};
 
 #[derive(Clone, Copy)]
 pub struct Setting<T> {

@@ -1,12 +1,9 @@
 //! Squares on the command line: as arguments, and as the flags that fix one end of the cases.
 
+use knight_input::{notation::WrittenSquare, wording::quoted};
+
 use super::setting::{Setting, SettingParser};
-use crate::{
-    commands::error::{CommandError, Result},
-    input,
-    notation::WrittenSquare,
-    wording::quoted,
-};
+use crate::commands::error::{CommandError, Result};
 
 const EXPECTED: &str = "expected a square such as 3,4 or e2";
 
@@ -31,7 +28,7 @@ pub fn square_arguments<const N: usize>(
         let Some(first) = words.first() else { break };
         let of_length = |length| {
             let (own, rest) = words.split_at_checked(length)?;
-            Some((Some(input::square(&own.join(" "))?), rest))
+            Some((Some(knight_input::square(&own.join(" "))?), rest))
         };
         let read = of_length(1).or_else(|| of_length(2));
         (*square, words) = read.ok_or_else(|| not_a_square(name, &quoted(first)))?;
@@ -51,5 +48,5 @@ pub fn not_a_square(name: &str, found: &str) -> CommandError {
 }
 
 fn square(text: &str) -> Result<WrittenSquare, &'static str> {
-    input::square(text).ok_or(EXPECTED)
+    knight_input::square(text).ok_or(EXPECTED)
 }

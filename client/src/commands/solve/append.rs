@@ -9,12 +9,12 @@ use std::{
 };
 
 use encoding_rs::{UTF_16BE, UTF_16LE};
-
-use crate::{
-    commands::numbers,
-    input::{SlotKind, TableText},
+use knight_input::{
+    SlotKind, TableText,
     notation::{Notation, WrittenCase},
 };
+
+use crate::commands::numbers;
 
 /// The new cells of a row.
 #[derive(Clone, Copy)]

@@ -6,20 +6,20 @@ use clap::{
     ArgAction, ValueEnum,
     builder::{BoolishValueParser, EnumValueParser, RangedU64ValueParser},
 };
+use knight_client_core::{Board, batch::Rules};
+use knight_input::{
+    Cases, Flags, Given, Parts, Source,
+    notation::{Shared, WrittenSquare},
+};
 use knight_proto::MAX_BATCH_CASES;
 use same_file::Handle;
 
-use crate::{
-    client::{Board, batch::Rules},
-    commands::{
-        error::{CommandError, Result},
-        flags::{
-            BoardFlags, ColumnsFlag, EndFlags,
-            setting::{self, Setting, SettingParser},
-        },
+use crate::commands::{
+    error::{CommandError, Result},
+    flags::{
+        BoardFlags, ColumnsFlag, EndFlags,
+        setting::{self, Setting, SettingParser},
     },
-    input::{Cases, Flags, Given, Parts, Source},
-    notation::{Shared, WrittenSquare},
 };
 
 const BOTH_ENDS: &str = "--from and --to together leave nothing to read; for one case, use `show`";

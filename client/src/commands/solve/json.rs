@@ -2,13 +2,10 @@
 
 use std::io;
 
+use knight_client_core::{Square, batch::Answered};
+use knight_input::notation::{Notation, WrittenCase};
 use knight_proto::{BAD_CASE, v1::ErrorCode};
 use serde::Serialize;
-
-use crate::{
-    client::{Square, batch::Answered},
-    notation::{Notation, WrittenCase},
-};
 
 #[derive(Serialize)]
 struct JsonLine<'a> {

@@ -15,18 +15,15 @@ use futures_util::{Stream, StreamExt, stream};
 use tokio::sync::mpsc;
 
 pub use self::args::Args;
+use knight_client_core::batch::Batch;
+use knight_input::{Parsed, Source, notation::WrittenCase, wording::count};
+
 use self::print::{Aside, Printer, Style};
 use super::{
     error::{CommandError, Result, tell},
     flags::ConnectionFlags,
     progress::Progress,
     session::{self, Session},
-};
-use crate::{
-    client::batch::Batch,
-    input::{Parsed, Source},
-    notation::WrittenCase,
-    wording::count,
 };
 
 /// Batches that may wait to be sent, so that neither thread waits for the other to wake.

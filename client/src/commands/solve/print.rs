@@ -8,6 +8,11 @@ use std::{
     ops::Range,
 };
 
+use knight_client_core::{BadCase, Board, batch::Answered};
+use knight_input::{
+    BadRow, Given, TableText,
+    notation::{Notation, WrittenCase},
+};
 use same_file::Handle;
 use tokio::sync::mpsc;
 
@@ -16,12 +21,7 @@ use super::{
     args::Output,
     json,
 };
-use crate::{
-    client::{BadCase, Board, batch::Answered},
-    commands::{error, explain, numbers, progress::Progress},
-    input::{BadRow, Given, TableText},
-    notation::{Notation, WrittenCase},
-};
+use crate::commands::{error, explain, numbers, progress::Progress};
 
 /// Output that is written without waiting for the end of its batch.
 const MAX_HELD_BYTES: usize = 256 * 1024;
