@@ -1,287 +1,149 @@
 //! Today's reader beside that of each release, on seeded files as people save and type them.
 //!
-//! Each file is made from known cases, so it is known who reads it rightly.
+//! Each file is made from known cases, so the tests know whether a client reads it correctly.
 
-use std::process::Command;
+mod corpus;
 
-use fastrand::Rng;
-use knight_tests::{Client, Finished, RELEASES, binary, command, oracle, released};
+use std::{
+    fs,
+    process::{Command, Output},
+};
+
+use knight_tests::{RELEASES, binary, command, oracle, released};
 use serde_json::Value;
+use tempfile::NamedTempFile;
+
+use self::corpus::{AwkwardFile, Case};
 
 const FILES: u64 = 1500;
 
-const TITLES: &[&str] = &[
-    "Sample Input 1",
-    "예제 입력 1 복사",
-    "[Input1]",
-    "Moves from start to target",
-    "Routes from depot to customer",
-    "start -> end",
-    "start and end",
-    "Board size",
-    "size start target",
-    "from;to;note",
-    "x,y",
-    "Start",
-    "2024 survey",
-    "Q3 report",
-    "Q3",
-    "Exported on 3 May,,,",
-    "\"Knight moves, by depot\"",
-    "sep=;",
-    "=====",
-    "```",
-    "",
-    "# knight moves",
-    "# from to",
-    "# size x1 y1 x2 y2",
-    "# x1,y1,x2,y2",
-    "# it's 5\" wide",
-    "#TODO! check",
-];
+/// These releases have neither `--columns` nor `--append`.
+const BEFORE_COLUMNS_AND_APPEND: [&str; 2] = ["2b7fc1e", "ce454df"];
 
-/// The start's and the target's coordinates, in the order of judge input.
-const COORDINATES: &[[&str; 4]] = &[
-    ["start_x", "start_y", "target_x", "target_y"],
-    ["x1", "y1", "x2", "y2"],
-    ["X0", "Y0", "X1", "Y1"],
-    ["sx", "sy", "tx", "ty"],
-    ["fromCol", "fromRow", "toCol", "toRow"],
-    ["From Column", "From Row", "To Column", "To Row"],
-    ["start_x", "start_y", "ziel_x", "ziel_y"],
-    ["a", "b", "c", "d"],
-];
-const SQUARES: &[[&str; 2]] = &[
-    ["from", "to"],
-    ["Start", "Target"],
-    ["source", "destination"],
-    ["start square", "end square"],
-    ["von", "nach"],
-];
-const SIZES: &[&str] = &["size", "Board size", "n", "L"];
-const OTHER_NAMES: &[&str] = &["id", "note", "#", "", "메모", "weight (kg)"];
-const OTHER_CELLS: &[&str] = &[
-    "17",
-    "#17",
-    "",
-    "a, b; c",
-    "two\nlines",
-    "5\" tall",
-    "=1+1",
-    "e2 e4",
-    "é",
-    "-",
-    "3.5",
-    "total",
-];
-
-/// The side, the start and the target.
-type Case = [usize; 5];
-
-struct AwkwardFile {
-    args: Vec<&'static str>,
-    cases: Vec<Case>,
-    bytes: Vec<u8>,
+#[test]
+fn what_a_release_reads_correctly_is_read_the_same_and_nothing_wrongly_in_silence() {
+    compare_with(&RELEASES, |file, release| compare_answers(file, release, &[]));
 }
 
 #[test]
-fn what_a_release_reads_rightly_is_read_the_same_and_nothing_wrongly_in_silence() {
-    let (mut faults, mut compared) = (Vec::new(), [0; RELEASES.len()]);
-    for seed in 0..FILES {
-        let file = AwkwardFile::new(&mut Rng::with_seed(seed));
-        let today = file.read_by(command(binary("knight-client")));
-        let mut is_sound = file.is_read_rightly(&today) || !today.stderr.is_empty();
-        for (release, compared) in RELEASES.iter().zip(&mut compared) {
-            let before = file.read_by(released(release, "knight-client"));
-            if file.is_read_rightly(&before) {
-                is_sound &= (today.code, &today.stdout) == (before.code, &before.stdout);
-                *compared += 1;
+fn so_it_is_with_columns() {
+    compare_with(&releases_with_columns_and_append(), |file, releases| {
+        let Some(columns) = &file.columns_flag else { return Ok(Vec::new()) };
+        compare_answers(file, releases, &["--columns", columns])
+    });
+}
+
+#[test]
+fn what_a_release_reads_correctly_is_appended_to_the_same() {
+    compare_with(&releases_with_columns_and_append(), |file, releases| {
+        let mut compared = Vec::new();
+        for &release in releases {
+            let run = |flag| run(released(release, "knight-client"), file, &[flag]);
+            let before = run("--append");
+            if before.status.success() && is_correct(file, &run("--json")) {
+                let today = self::run(todays_client(), file, &["--append"]);
+                if !today.status.success() || !is_same_table(file, &before.stdout, &today.stdout) {
+                    return Err(format!("{release} wrote {}", before.stdout.escape_ascii()));
+                }
+                compared.push(release);
             }
         }
-        if !is_sound {
-            let (args, text) = (&file.args, file.bytes.escape_ascii());
-            faults.push(format!(
-                "seed {seed}, {args:?}: {text}\n    {}",
-                today.stderr.lines().next().unwrap_or_default()
-            ));
+        Ok(compared)
+    });
+}
+
+/// The releases with which a file was compared, or the difference that was found.
+type Comparison = Result<Vec<&'static str>, String>;
+
+fn compare_with(
+    releases: &[&'static str],
+    compare: impl Fn(&AwkwardFile, &[&'static str]) -> Comparison,
+) {
+    let (mut faults, mut compared) = (Vec::new(), Vec::new());
+    for seed in 0..FILES {
+        let file = AwkwardFile::new(seed);
+        match compare(&file, releases) {
+            Ok(releases) => compared.extend(releases),
+            Err(fault) => {
+                let text = file.bytes.escape_ascii();
+                faults.push(format!("seed {seed}, {:?}: {text}\n    {fault}", file.args));
+            }
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
-    assert!(compared.iter().all(|&files| files > FILES / 5), "only {compared:?} were compared");
+    assert!(!releases.is_empty());
+    for release in releases {
+        let files = compared.iter().filter(|&other| other == release).count() as u64;
+        assert!(files > FILES / 5, "only {files} files were compared with {release}");
+    }
 }
 
-impl AwkwardFile {
-    fn new(rng: &mut Rng) -> Self {
-        let kind = rng.usize(..8);
-        let (has_size, may_be_table) = (matches!(kind, 0..=2), matches!(kind, 2 | 5..));
-        let case = |rng: &mut Rng| {
-            let side = if has_size { rng.usize(4..=20) } else { 8 };
-            [side, rng.usize(..side), rng.usize(..side), rng.usize(..side), rng.usize(..side)]
-        };
-        let mut cases: Vec<Case> = (0..rng.usize(1..=5)).map(|_| case(rng)).collect();
-        let (args, mut lines) = match kind {
-            0 | 1 => (vec![], judge(rng, &cases)),
-            3 | 4 => (vec!["--format", "pairs"], pairs(rng, &cases)),
-            5 => {
-                cases.iter_mut().for_each(|case| case[1..3].fill(0));
-                (vec!["--from", "0,0"], targets(rng, &cases))
+fn compare_answers(file: &AwkwardFile, releases: &[&'static str], args: &[&str]) -> Comparison {
+    let args = [args, &["--json"]].concat();
+    let today = run(todays_client(), file, &args);
+    if !is_correct(file, &today) && today.stderr.is_empty() {
+        return Err(format!("with {args:?}, it is misread in silence"));
+    }
+    let mut compared = Vec::new();
+    for &release in releases {
+        let before = run(released(release, "knight-client"), file, &args);
+        if is_correct(file, &before) {
+            if (today.status, &today.stdout) != (before.status, &before.stdout) {
+                let message = today.stderr.escape_ascii();
+                return Err(format!(
+                    "with {args:?}, {release} reads it correctly; today: {message}"
+                ));
             }
-            6 => (vec!["--format", "pairs"], table(rng, &cases, has_size)),
-            _ => (vec![], table(rng, &cases, has_size)),
-        };
-        if rng.usize(..4) == 0 {
-            let extra = pick(rng, &["", "  ", "# a remark", "# from to", "# size x1 y1 x2 y2"]);
-            lines.insert(rng.usize(1..=lines.len()), extra.into());
-        }
-        for _ in 0..pick(rng, &[0, 0, 1, 1, 2]) {
-            lines.insert(0, pick(rng, TITLES).into());
-        }
-        Self { args, cases, bytes: saved(rng, &lines, may_be_table) }
-    }
-
-    fn read_by(&self, mut client: Command) -> Finished {
-        Client::spawn(client.args(&self.args).arg("--json")).feed(&self.bytes).finish()
-    }
-
-    fn is_read_rightly(&self, run: &Finished) -> bool {
-        let answer = |line: &str| {
-            let line: Value = serde_json::from_str(line).unwrap();
-            let fields = ["/start/x", "/start/y", "/target/x", "/target/y", "/moves"];
-            fields.map(|field| line.pointer(field).map_or(String::new(), Value::to_string))
-        };
-        let expected = |&[side, a, b, c, d]: &Case| {
-            let moves = oracle::judge(&format!("1 {side} {a} {b} {c} {d}"));
-            [a.to_string(), b.to_string(), c.to_string(), d.to_string(), moves.trim().into()]
-        };
-        run.code == Some(0) && run.stdout.lines().map(answer).eq(self.cases.iter().map(expected))
-    }
-}
-
-fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
-    choices[rng.usize(..choices.len())]
-}
-
-fn chess(side: usize, x: usize, y: usize) -> String {
-    format!("{}{}", char::from(b'a' + x as u8), side - y)
-}
-
-fn judge(rng: &mut Rng, cases: &[Case]) -> Vec<String> {
-    let gap = pick(rng, &[" ", " ", "\t", ",", ";", ", ", "\u{a0}", "，"]);
-    let case = |&[side, a, b, c, d]: &Case| match rng.usize(..5) {
-        0 => format!("{side} {a} {b} {c} {d}"),
-        1 => format!("{side}\n({a} {b}) ({c} {d})"),
-        2 => format!("{side} {a} {b}\n{c} {d} #far"),
-        _ => format!("{side}\n{a} {b}\n{c} {d}"),
-    };
-    let text =
-        format!("{}\n{}", cases.len(), cases.iter().map(case).collect::<Vec<_>>().join("\n"));
-    let is_run = rng.usize(..5) == 0;
-    let text = if is_run { text.replace(" #far", "").replace('\n', " ") } else { text };
-    text.replace(' ', gap).lines().map(String::from).collect()
-}
-
-fn pairs(rng: &mut Rng, cases: &[Case]) -> Vec<String> {
-    let gap = pick(rng, &[" ", " ", "\t", ",", ";", ", "]);
-    let count = rng.bool().then(|| cases.len().to_string());
-    let case = |&[side, a, b, c, d]: &Case| {
-        let (start, target) = (chess(side, a, b), chess(side, c, d));
-        let line = match rng.usize(..6) {
-            0 => format!("{start}-{target}"),
-            1 => format!("({a}, {b}){gap}({c}, {d})"),
-            2 => format!("{a}{gap}{b}{gap}{c}{gap}{d}"),
-            _ => format!("{start}{gap}{target}"),
-        };
-        line + pick(rng, &["", "", "", " # far", " # \"", gap])
-    };
-    count.into_iter().chain(cases.iter().map(case)).collect()
-}
-
-fn targets(rng: &mut Rng, cases: &[Case]) -> Vec<String> {
-    let head = pick(rng, &["", "square", "to", "x,y", "# x y", "COUNT"]);
-    let is_chess = !head.contains('x') && rng.bool();
-    let gap = if head.contains(',') { "," } else { pick(rng, &[" ", ","]) };
-    let square = |&[side, _, _, x, y]: &Case| {
-        if is_chess { chess(side, x, y) } else { format!("{x}{gap}{y}") }
-    };
-    let head = head.replace("COUNT", &cases.len().to_string());
-    [head].into_iter().chain(cases.iter().map(square)).collect()
-}
-
-/// Each column as its name and then its cells.
-fn columns(rng: &mut Rng, cases: &[Case], has_size: bool) -> Vec<Vec<String>> {
-    let column = |name: &str, cell: &mut dyn FnMut(&Case) -> String| -> Vec<String> {
-        [name.into()].into_iter().chain(cases.iter().map(cell)).collect()
-    };
-    let mut columns = Vec::new();
-    if has_size {
-        columns.push(column(pick(rng, SIZES), &mut |case| case[0].to_string()));
-    }
-    if rng.bool() {
-        let decimals = pick(rng, &["", "", "", ".0", ",0", ".000000e+00"]);
-        for (name, at) in pick(rng, COORDINATES).into_iter().zip(1..) {
-            columns.push(column(name, &mut |case| format!("{}{decimals}", case[at])));
-        }
-    } else {
-        let is_chess = rng.usize(..4) > 0;
-        for (name, at) in pick(rng, SQUARES).into_iter().zip([1, 3]) {
-            columns.push(column(name, &mut |case| {
-                let (x, y) = (case[at], case[at + 1]);
-                if is_chess { chess(case[0], x, y) } else { format!("{x},{y}") }
-            }));
+            compared.push(release);
         }
     }
-    for _ in 0..pick(rng, &[0, 0, 1, 2]) {
-        let other = column(pick(rng, OTHER_NAMES), &mut |_| pick(rng, OTHER_CELLS).into());
-        columns.insert(pick(rng, &[0, columns.len()]), other);
-    }
-    if rng.usize(..3) == 0 {
-        rng.shuffle(&mut columns);
-    }
-    columns
+    Ok(compared)
 }
 
-fn table(rng: &mut Rng, cases: &[Case], has_size: bool) -> Vec<String> {
-    let columns = columns(rng, cases, has_size);
-    let separator = pick(rng, &[",", ",", ";", "\t", "|", " ", ", ", " | ", "   "]);
-    let mark = separator.trim_matches(' ').chars().next().unwrap_or(' ');
-    let (quotes_all, end) = (rng.usize(..6) == 0, separator.repeat(pick(rng, &[0, 0, 0, 1, 2])));
-    let written = |cell: &String| {
-        let needs_quotes = cell.contains([mark, '"', '\n']) || (mark == ' ' && cell.is_empty());
-        let in_quotes = format!("\"{}\"", cell.replace('"', "\"\""));
-        if quotes_all || needs_quotes { in_quotes } else { cell.clone() }
-    };
-    let line = |row: usize| {
-        let cells: Vec<String> = columns.iter().map(|column| written(&column[row])).collect();
-        cells.join(separator) + &end
-    };
-    let mut lines: Vec<String> = (0..=cases.len()).map(line).collect();
-    let filler = |cell| vec![cell; columns.len()].join(separator);
-    match rng.usize(..14) {
-        0 => lines.insert(0, cases.len().to_string()),
-        1 => lines.insert(1, cases.len().to_string()),
-        2 => lines.insert(1, filler("---")),
-        3 => lines.insert(rng.usize(1..=lines.len()), filler("")),
-        4 => lines.insert(rng.usize(1..=lines.len()), lines[0].clone()),
-        5 => lines.push(format!("({} rows)", cases.len())),
-        6 => lines[0].insert_str(0, "# "),
-        _ => {}
-    }
-    lines
+fn releases_with_columns_and_append() -> Vec<&'static str> {
+    RELEASES.into_iter().filter(|release| !BEFORE_COLUMNS_AND_APPEND.contains(release)).collect()
 }
 
-fn saved(rng: &mut Rng, lines: &[String], may_be_table: bool) -> Vec<u8> {
-    // In a table, a word processor's line break is a part of its cell.
-    let rare_end = if may_be_table { "\n" } else { "\u{2028}" };
-    let end = pick(rng, &["\n", "\n", "\n", "\r\n", "\r\n", "\r", "\r\r\n", rare_end]);
-    let text = lines.join(end) + pick(rng, &[end, end, "", "\n\n", "\n\u{1a}"]);
-    let encoding = rng.usize(..10);
-    // UTF-16 that goes beyond ASCII needs its mark.
-    let has_mark = rng.bool() || (encoding < 2 && !text.is_ascii());
-    let marked = if has_mark { format!("\u{feff}{text}") } else { text.clone() };
-    match encoding {
-        0 => marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        1 => marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        2 => text.chars().map(|letter| u8::try_from(letter).unwrap_or(b'?')).collect(),
-        _ => marked.into_bytes(),
-    }
+fn todays_client() -> Command {
+    command(binary("knight-client"))
+}
+
+fn run(mut client: Command, file: &AwkwardFile, args: &[&str]) -> Output {
+    let input = NamedTempFile::new().unwrap();
+    fs::write(&input, &file.bytes).unwrap();
+    client.args(&file.args).args(args).args(["--timeout", "60s"]);
+    client.stdin(input.reopen().unwrap()).output().unwrap()
+}
+
+/// Whether a run with `--json` gave each of the file's cases, with its answer.
+fn is_correct(file: &AwkwardFile, run: &Output) -> bool {
+    let answer = |line: &str| {
+        let line: Value = serde_json::from_str(line).unwrap();
+        let fields = ["/start/x", "/start/y", "/target/x", "/target/y", "/moves"];
+        fields.map(|field| line.pointer(field).map_or(String::new(), Value::to_string))
+    };
+    let expected = |&[side, a, b, c, d]: &Case| {
+        let moves = oracle::judge(&format!("1 {side} {a} {b} {c} {d}"));
+        [a.to_string(), b.to_string(), c.to_string(), d.to_string(), moves.trim().into()]
+    };
+    let answers = str::from_utf8(&run.stdout).unwrap().lines().map(answer);
+    run.status.success() && answers.eq(file.cases.iter().map(expected))
+}
+
+/// Whether two outputs of `--append` have the same lines, except where a release gave a row no new
+/// cells: 4cf96ee left the rows that it skipped short, which other programs could not read.
+fn is_same_table(file: &AwkwardFile, before: &[u8], today: &[u8]) -> bool {
+    let lines = |text: &[u8]| -> Vec<Vec<u8>> {
+        text.split(|byte| matches!(byte, b'\n' | b'\r')).map(Vec::from).collect()
+    };
+    let [input, before, today] = [&file.bytes[..], before, today].map(lines);
+    let is_filled_up = |before: &Vec<u8>, today: &[u8]| {
+        let digits = |text: &[u8]| text.iter().filter(|byte| byte.is_ascii_digit()).count();
+        input.contains(before) && today.len() > before.len() && digits(before) == digits(today)
+    };
+    before.len() == today.len()
+        && before
+            .iter()
+            .zip(&today)
+            .all(|(before, today)| before == today || is_filled_up(before, today))
 }
