@@ -169,6 +169,33 @@ async fn pushback_sets_the_pause_or_forbids_a_retry() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn the_status_internal_is_retried_a_few_times() {
+    let failing = async |failures: usize| {
+        let calls = Arc::new(AtomicUsize::new(0));
+        let counted = Arc::clone(&calls);
+        let fails = move || counted.fetch_add(1, Relaxed) < failures;
+        let address =
+            gateway(move |_| fails().then(|| Status::internal("no upstream").into_http()));
+        (address.await, calls)
+    };
+    for (args, expected) in [(&[][..], SAMPLE_ANSWERS), (&["map", "0,0", "--size", "1"], "0\n")] {
+        let run = |address: &str| {
+            client(&[args, &["--addr", address, "--reconnect-timeout", "1h"]].concat(), SAMPLE)
+        };
+        assert_eq!(run(&failing(2).await.0).ok_after_losses(), expected);
+
+        let (broken, calls) = failing(usize::MAX).await;
+        let failed = run(&broken);
+        assert!(!failed.stderr.contains("--reconnect-timeout"), "{failed:?}");
+        failed.fails(3, "no upstream (Internal)");
+        assert!((2..30).contains(&calls.load(Relaxed)), "{calls:?}");
+
+        let (healthy, _) = failing(0).await;
+        assert_eq!(run(&format!("{broken},{healthy}")).ok_after_losses(), expected);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn details_that_are_not_base64_leave_the_rest_of_the_status() {
     let garbled = || refusal(Code::Aborted, "grpc-status-details-bin", "not base64!");
     let in_trailers = move || {

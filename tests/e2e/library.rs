@@ -10,14 +10,17 @@ use std::{
 
 use futures_util::{FutureExt, StreamExt, TryStreamExt, stream};
 use knight_client::{
-    Answer, Board, Case, Client, Code, Error, ErrorCode, HeaderName, Leaper, ServingStatus, Square,
+    Answer, BadCase, Board, Case, Client, Code, Error, ErrorCode, HeaderName, Leaper,
+    ServingStatus, Square,
     batch::{BareCase, Batch, Rules},
 };
 use knight_server::Settings;
 use knight_tests::{ClosedPort, Relay, Server, api, api::ALWAYS_SEARCH, patiently, repository};
 use nix::sys::signal::Signal;
+use tempfile::TempDir;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::UnboundedReceiverStream;
+use tonic::transport::{Certificate, ClientTlsConfig, Endpoint};
 
 fn easy() -> Case {
     Case::new(8, (0, 0), (7, 0))
@@ -131,6 +134,57 @@ async fn failures_are_told_apart_by_type() {
     server.kill();
     let error = client.solve_one(easy()).await.unwrap_err();
     assert!(matches!(error, Error::GaveUp { .. }) && error.is_transient());
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_bad_certificate_on_either_side_is_not_transient() {
+    let self_signed = || {
+        let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+        (made.cert.pem(), made.signing_key.serialize_pem())
+    };
+    let ((cert, key), (other_cert, other_key)) = (self_signed(), self_signed());
+    let folder = TempDir::new().unwrap();
+    let [cert_file, key_file] = [("cert", &cert), ("key", &key)].map(|(name, pem)| {
+        fs::write(folder.path().join(name), pem).unwrap();
+        folder.path().join(name).display().to_string()
+    });
+    let server = Server::start(&["--cert", &cert_file, "--key", &key_file, "--cacert", &cert_file]);
+
+    let trusting = |pem: &str| Client::builder().tls_authorities(pem);
+    for builder in [
+        trusting(&other_cert),
+        trusting(&cert).tls_name("another.test"),
+        trusting(&cert),
+        trusting(&cert).tls_identity(&*other_cert, other_key),
+    ] {
+        let error = builder.connect(&server.address).await.unwrap_err();
+        assert!(matches!(error, Error::Connect { .. }) && !error.is_transient(), "{error:?}");
+    }
+    trusting(&cert).tls_identity(&*cert, key).connect(&server.address).await.unwrap();
+
+    let tls = ClientTlsConfig::new().ca_certificate(Certificate::from_pem(other_cert));
+    let endpoint = Endpoint::from_shared(format!("https://{}", server.address)).unwrap();
+    let channel = endpoint.tls_config(tls).unwrap().connect_lazy();
+    let client = Client::builder().reconnect_timeout(Duration::ZERO).with_channel(channel);
+    let error = patiently(client.solve_one(easy())).await.unwrap_err();
+    assert!(!error.is_transient(), "{error:?}");
+}
+
+#[tokio::test]
+async fn an_answer_that_a_test_makes_equals_the_real_one() {
+    let client = embedded().await;
+    let route = vec![(0, 0).into(), (1, 2).into()];
+    let off_board = "the start is off the board; squares count from 0";
+    for (case, answer) in [
+        (easy(), Answer::solved(5, Vec::new())),
+        (Case::new(8, (0, 0), (1, 2)).with_route(), Answer::solved(1, route)),
+        (
+            Case::new(8, (8, 0), (0, 0)),
+            Answer::Bad(BadCase::new(ErrorCode::StartOffBoard, off_board)),
+        ),
+    ] {
+        assert_eq!(client.solve_one(case).await.unwrap(), answer);
+    }
 }
 
 #[tokio::test]

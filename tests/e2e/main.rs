@@ -8,6 +8,7 @@ mod boards;
 mod capacity;
 mod check;
 mod check_limits;
+mod client_memory;
 mod docs;
 mod ecosystem;
 mod embedding;

@@ -1,11 +1,13 @@
 //! Several replicas, with no proxy.
 
-use std::{io::Write, thread};
+use std::{io::Write, thread, time::Duration};
 
+use knight_client::{Case, Error, HeaderName, HeaderValue};
 use knight_tests::{
     Client, ClosedPort, OVER_A_WINDOW, Relay, SAMPLE, SAMPLE_ANSWERS, SMALL_WINDOW, Server, client,
-    generated,
+    generated, patiently,
 };
+use tokio::net::TcpListener;
 
 const CASES: usize = 50_000 + OVER_A_WINDOW;
 
@@ -118,4 +120,42 @@ fn many_streams_do_not_cut_quick_work_into_crumbs() {
     // Cutting each of the 100 batches for every stream would make 6,400.
     let requests = server.metric("grpc_server_msg_received_total");
     assert!(requests < 1500, "{requests}");
+}
+
+/// Starts a replica that resets every stream with `INTERNAL_ERROR`, and returns its address.
+async fn resetting_replica() -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = listener.local_addr().unwrap().to_string();
+    tokio::spawn(async move {
+        while let Ok((socket, _)) = listener.accept().await {
+            tokio::spawn(async move {
+                let Ok(mut connection) = h2::server::handshake(socket).await else { return };
+                while let Some(Ok((_request, mut response))) = connection.accept().await {
+                    response.send_reset(h2::Reason::INTERNAL_ERROR);
+                }
+            });
+        }
+    });
+    address
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn redacting_a_header_does_not_change_what_a_failure_means() {
+    let (server, input) = (Server::start(&[]), generated(20_000, &[]));
+    let (resetting, expected) = (resetting_replica().await, client(&[], &input).ok());
+    let both = format!("{resetting},{}", server.address);
+    // The reset's own description has the word "internal" in it.
+    for value in ["external", "internal"] {
+        let finished = client(&["--addr", &both, "-H", &format!("x-network: {value}")], &input);
+        assert!(!finished.stderr.contains(value), "{}", finished.stderr);
+        assert!(finished.ok_after_losses() == expected);
+
+        let alone = knight_client::Client::builder()
+            .header(HeaderName::from_static("x-network"), HeaderValue::from_static(value))
+            .reconnect_timeout(Duration::ZERO)
+            .connect_lazy(&resetting);
+        let error = patiently(alone.unwrap().solve_one(Case::new(8, (0, 0), (7, 0)))).await;
+        let Err(Error::GaveUp { source, .. }) = error else { panic!("{error:?}") };
+        assert!(matches!(*source, Error::Lost { .. }), "{source:?}");
+    }
 }

@@ -64,6 +64,7 @@ struct Way {
     delay: Duration,
     per_byte: Duration,
     breaks_after: Option<usize>,
+    stalls_after: Option<usize>,
 }
 
 impl Relay {
@@ -83,7 +84,12 @@ impl Relay {
         Self::start(server, Way::default(), Way { breaks_after: Some(bytes), ..Way::default() })
     }
 
-    fn start(server: &str, there: Way, back: Way) -> Self {
+    /// Leaves the first connection open but silent once so much has come back on it.
+    pub fn stalling_once(server: &str, bytes: usize) -> Self {
+        Self::start(server, Way::default(), Way { stalls_after: Some(bytes), ..Way::default() })
+    }
+
+    fn start(server: &str, there: Way, mut back: Way) -> Self {
         let (listener, server) = (TcpListener::bind("127.0.0.1:0").unwrap(), server.to_owned());
         let (address, upstream) = (listener.local_addr().unwrap(), Arc::new(Traffic::default()));
         let counted = Arc::clone(&upstream);
@@ -93,6 +99,7 @@ impl Relay {
                 counted.connections.fetch_add(1, Relaxed);
                 carry(&caller, &server, there, Arc::clone(&counted));
                 carry(&server, &caller, back, Arc::default());
+                back.stalls_after = None;
             }
         });
         Self { address: address.to_string(), upstream }
@@ -100,7 +107,7 @@ impl Relay {
 }
 
 fn carry(from: &TcpStream, to: &TcpStream, way: Way, seen: Arc<Traffic>) {
-    let Way { delay, per_byte, breaks_after } = way;
+    let Way { delay, per_byte, breaks_after, stalls_after } = way;
     let mut from = from.try_clone().unwrap().take(breaks_after.map_or(u64::MAX, |it| it as u64));
     let mut to = to.try_clone().unwrap();
     to.set_nodelay(true).unwrap();
@@ -108,7 +115,10 @@ fn carry(from: &TcpStream, to: &TcpStream, way: Way, seen: Arc<Traffic>) {
     thread::spawn(move || {
         let mut buffer = vec![0; if per_byte.is_zero() { 256 << 10 } else { 1500 }];
         while let Ok(length @ 1..) = from.read(&mut buffer) {
-            seen.bytes.fetch_add(length, Relaxed);
+            let total = seen.bytes.fetch_add(length, Relaxed) + length;
+            if stalls_after.is_some_and(|most| total > most) {
+                continue;
+            }
             seen.most_in_flight
                 .fetch_max(seen.in_flight.fetch_add(length, Relaxed) + length, Relaxed);
             thread::sleep(per_byte * length as u32);

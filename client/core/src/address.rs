@@ -1,34 +1,34 @@
-//! Where servers are: gRPC's usual targets, in a list.
+//! Parses and resolves an address, which is a list of gRPC's usual targets.
 
 use std::{fmt, io, net::SocketAddr, path::PathBuf, str::FromStr};
 
 use http::uri::Authority;
 
-use super::error::Error;
+use crate::error::Error;
 
 const EXPECTED: &str = "expected HOST:PORT, such as 127.0.0.1:50051, or https://HOST[:PORT], \
     dns:///HOST:PORT or unix:PATH; separate several with commas";
 
-/// An address that has been checked, as [`ClientBuilder::connect`](super::ClientBuilder::connect)
+/// An address that has been checked, as [`ClientBuilder::connect`](crate::ClientBuilder::connect)
 /// takes it. It is shown without its schemes, as errors show it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Address {
     text: String,
-    pub(super) hosts: Vec<Host>,
+    pub(crate) hosts: Vec<Host>,
 }
 
 /// One item of an [`Address`]. It may stand for several replicas.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Host {
+pub(crate) struct Host {
     pub authority: Authority,
-    /// What the scheme says, if there is one.
+    /// Whether the scheme asks for TLS. It is `None` without `http://` or `https://`.
     pub tls: Option<bool>,
     socket_file: Option<PathBuf>,
 }
 
 /// Where one replica listens.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Endpoint {
+pub(crate) enum Endpoint {
     Tcp(SocketAddr),
     Unix(PathBuf),
 }
@@ -88,8 +88,8 @@ impl Host {
         if let Some(path) = &self.socket_file {
             return Ok(vec![Endpoint::Unix(path.clone())]);
         }
-        let usual_port = if self.tls == Some(false) { 80 } else { 443 };
-        let port = self.authority.port_u16().unwrap_or(usual_port);
+        let default_port = if self.tls == Some(false) { 80 } else { 443 };
+        let port = self.authority.port_u16().unwrap_or(default_port);
         Ok(tokio::net::lookup_host((self.name(), port)).await?.map(Endpoint::Tcp).collect())
     }
 }

@@ -5,13 +5,12 @@ use std::{fmt, sync::Arc, time::Duration};
 use http::{HeaderName, HeaderValue};
 use knight_proto::MAX_BATCH_CASES;
 
-use super::{
+use crate::{
+    balance::{ReplicaSet, retry},
+    client::Client,
     error::Error,
-    handle::Client,
-    links::Links,
     options::Options,
-    retry,
-    transport::{Carrier, Dialer, GrpcChannel},
+    transport::{Connector, GrpcChannel, Transport},
 };
 
 const MAX_STREAMS: usize = 256;
@@ -52,8 +51,8 @@ impl Client {
 pub struct ClientBuilder(Options);
 
 impl ClientBuilder {
-    /// Time for a server to take a connection, 5 s by default. A server that owes answers and gives
-    /// no sign of life for three or four times this long is taken for dead.
+    /// Time for a server to take a connection, 5 s by default. A server with requests in flight
+    /// that sends nothing for three or four times this long is taken for dead.
     pub fn connect_timeout(mut self, timeout: Duration) -> Self {
         self.0.connect_timeout = timeout;
         self
@@ -86,8 +85,12 @@ impl ClientBuilder {
         self
     }
 
-    /// The memory that one stream's cases, boards and answers may take before it stops taking cases,
-    /// 64 MiB by default. Only a distant server or many streams call for as much.
+    /// The memory for one stream's cases, boards and answers, 64 MiB by default. Only a distant
+    /// server, many streams or routes on a large board call for as much.
+    ///
+    /// An answer counts at its largest possible size from before it is asked for. For a route, unless
+    /// it is a knight's on an open board, that is 8 bytes for each square of the board, up to 800 kB.
+    /// Only the batch that is next to be delivered may exceed the limit.
     pub fn max_pending_bytes(mut self, bytes: usize) -> Self {
         self.0.max_pending_bytes = bytes.max(1);
         self
@@ -134,9 +137,10 @@ impl ClientBuilder {
         self
     }
 
-    /// Is told of the failure when a replica is lost or cannot be used, once for each outage.
-    pub fn on_reconnect(mut self, tell: impl Fn(&Error) + Send + Sync + 'static) -> Self {
-        self.0.on_reconnect = Some(Arc::new(tell));
+    /// Calls `callback` with the failure when a replica is lost or cannot be used, once for each
+    /// outage.
+    pub fn on_reconnect(mut self, callback: impl Fn(&Error) + Send + Sync + 'static) -> Self {
+        self.0.on_reconnect = Some(Arc::new(callback));
         self
     }
 
@@ -149,7 +153,7 @@ impl ClientBuilder {
     /// refuses is tried for about a second, in case it is just starting.
     pub async fn connect(self, address: impl AsRef<str>) -> Result<Client, Error> {
         let client = self.connect_lazy(address)?;
-        retry::reach(&client.links).await?;
+        retry::first_connection(&client.replicas).await?;
         Ok(client)
     }
 
@@ -160,14 +164,14 @@ impl ClientBuilder {
     ///
     /// If the address or the TLS options cannot be used.
     pub fn connect_lazy(self, address: impl AsRef<str>) -> Result<Client, Error> {
-        let dialers = Dialer::all(address.as_ref().parse()?, &self.0.tls)?;
-        Ok(Client { links: Arc::new(Links::to(dialers, self.0)) })
+        let connectors = Connector::for_each_host(address.as_ref().parse()?, &self.0.tls)?;
+        Ok(Client { replicas: Arc::new(ReplicaSet::new(connectors, self.0)) })
     }
 
     /// Like [`Client::with_channel`]. Connecting, TLS and keep-alive are then the channel's job.
     #[must_use]
     pub fn with_channel(self, channel: impl GrpcChannel) -> Client {
-        Client { links: Arc::new(Links::through(Carrier::given(channel), self.0)) }
+        Client { replicas: Arc::new(ReplicaSet::custom(Transport::custom(channel), self.0)) }
     }
 }
 

@@ -1,20 +1,21 @@
-//! What a caller can ask.
+//! The client, and the calls that it can make.
 
 use std::{fmt, sync::Arc};
 
-use futures_util::{Stream, TryStreamExt, stream as streams};
+use futures_util::{Stream, TryStreamExt, stream};
 use tonic_health::pb::health_check_response::ServingStatus;
 
-use super::{
-    answer::Answer,
-    batch::{Answered, BareCase, Batch},
-    board::{Board, Leaper, Square},
-    case::{self, Case},
+use crate::{
+    balance::ReplicaSet,
+    dispatch,
     error::Error,
     health,
-    links::Links,
     map::{self, MapRow},
-    retry, stream,
+    task,
+    types::{
+        self, Answer, Board, Case, Leaper, Square,
+        batch::{Answered, BareCase, Batch},
+    },
 };
 
 /// A client of the knight service. Clones are cheap, and share their connections and what they
@@ -24,7 +25,7 @@ use super::{
 /// own while a server is working: drop one to cancel its work.
 #[derive(Clone)]
 pub struct Client {
-    pub(super) links: Arc<Links>,
+    pub(crate) replicas: Arc<ReplicaSet>,
 }
 
 impl Client {
@@ -34,8 +35,8 @@ impl Client {
     where
         S: Stream<Item = Case>,
     {
-        self.solve_batches(case::batches(cases))
-            .map_ok(|answered| streams::iter(answered.into_answers().map(Ok)))
+        self.solve_batches(types::into_batches(cases))
+            .map_ok(|answered| stream::iter(answered.into_answers().map(Ok)))
             .try_flatten()
     }
 
@@ -45,7 +46,7 @@ impl Client {
     ///
     /// If the service cannot be reached, or fails. A bad case is an [`Answer`].
     pub async fn solve_one(&self, case: Case) -> Result<Answer, Error> {
-        let mut answers: Vec<Answer> = self.solve(streams::iter([case])).try_collect().await?;
+        let mut answers: Vec<Answer> = self.solve(stream::iter([case])).try_collect().await?;
         Ok(answers.remove(0))
     }
 
@@ -56,7 +57,7 @@ impl Client {
         start: Square,
         leaper: Leaper,
     ) -> impl Stream<Item = Result<MapRow, Error>> + use<> {
-        map::rows(Arc::clone(&self.links), board, start, leaper)
+        map::rows(Arc::clone(&self.replicas), board, start, leaper)
     }
 
     /// Asks each replica once, with the standard health check. It is `Serving` if any of them is.
@@ -65,7 +66,7 @@ impl Client {
     ///
     /// If none replies within the time allowed for connecting.
     pub async fn health(&self) -> Result<ServingStatus, Error> {
-        retry::in_task(health::of_any(Arc::clone(&self.links))).await
+        task::spawn(health::check_any(Arc::clone(&self.replicas))).await
     }
 
     /// [`Self::solve`] at its fastest, for cases that come in bulk. A batch may be answered in
@@ -93,7 +94,7 @@ impl Client {
         T: Copy + Into<BareCase> + Send + Sync + 'static,
         S: Stream<Item = Batch<T>>,
     {
-        stream::answers(Arc::clone(&self.links), batches)
+        dispatch::solve(Arc::clone(&self.replicas), batches)
     }
 }
 

@@ -1,13 +1,10 @@
-//! How a call can fail.
+//! How a call can fail. Which failures are retried is decided in `balance/policy.rs`.
 
-use std::{error::Error as _, io, time::Duration};
+use std::{io, time::Duration};
 
-use tonic::{Code, Status};
+use tonic::Status;
 
-use super::{answer::BadCase, transport::HandshakeError};
-
-/// In a status: the milliseconds to wait before calling again. Anything else means not to.
-pub const PUSHBACK: &str = "grpc-retry-pushback-ms";
+use crate::types::BadCase;
 
 /// Why there is no answer. The client has already retried where that could help.
 #[derive(Debug, thiserror::Error)]
@@ -43,7 +40,7 @@ pub enum Error {
     Status {
         /// The server, as it was given.
         address: String,
-        /// What it said.
+        /// The status that ended the call.
         status: Status,
     },
 
@@ -67,21 +64,6 @@ pub enum Error {
 }
 
 impl Error {
-    /// Whether the same call may work later: the connection failed, or the service was unable
-    /// rather than unwilling.
-    #[must_use]
-    pub fn is_transient(&self) -> bool {
-        match self {
-            Self::Connect { .. } | Self::Lost { .. } | Self::GaveUp { .. } => true,
-            Self::Status { status, .. } if status.metadata().contains_key(PUSHBACK) => {
-                let may_pass = is_outage(status.code()) || status.code() == Code::ResourceExhausted;
-                may_pass && self.pushback().is_some()
-            }
-            Self::Status { status, .. } => is_outage(status.code()),
-            Self::Options(_) | Self::BadMap(_) | Self::Internal(_) => false,
-        }
-    }
-
     /// What went wrong, if a server took the connection and then did not go on as gRPC does.
     #[must_use]
     pub fn handshake(&self) -> Option<HandshakeError> {
@@ -89,31 +71,8 @@ impl Error {
         source.get_ref()?.downcast_ref().copied()
     }
 
-    /// tonic reports a failure of the transport as a status too, but only that has a source.
-    pub(super) fn of_call(address: &str, status: Status) -> Self {
-        let address = address.to_owned();
-        let root_cause = std::iter::successors(status.source(), |&cause| cause.source()).last();
-        match root_cause {
-            Some(cause) => Self::Lost { address, source: io::Error::other(cause.to_string()) },
-            None => Self::Status { address, status },
-        }
-    }
-
-    /// How long the server has asked to be left alone.
-    pub(super) fn pushback(&self) -> Option<Duration> {
-        let Self::Status { status, .. } = self else { return None };
-        let milliseconds: u32 = status.metadata().get(PUSHBACK)?.to_str().ok()?.parse().ok()?;
-        Some(Duration::from_millis(milliseconds.into()))
-    }
-
-    /// Whether a smaller request might be taken.
-    pub(super) fn is_over_a_limit(&self) -> bool {
-        matches!(self, Self::Status { status, .. }
-            if status.code() == Code::ResourceExhausted && !status.metadata().contains_key(PUSHBACK))
-    }
-
     /// Whether nothing listens at the address, or there is no way to it.
-    pub(super) fn found_no_server(&self) -> bool {
+    pub(crate) fn is_unreachable(&self) -> bool {
         use io::ErrorKind::{
             AddrNotAvailable, ConnectionRefused, HostUnreachable, NetworkUnreachable, NotFound,
         };
@@ -124,15 +83,33 @@ impl Error {
         )
     }
 
-    /// Of several replicas' failures, the one to report. `localhost` often has an address that
+    /// Chooses which of several replicas' failures to report. `localhost` often has an address that
     /// nothing listens on, which is not what went wrong.
-    pub(super) fn most_telling(errors: impl IntoIterator<Item = Self>) -> Self {
-        let telling = errors.into_iter().min_by_key(Self::found_no_server);
-        telling.unwrap_or_else(|| Self::Options("the address names no server".into()))
+    pub(crate) fn most_informative(errors: impl IntoIterator<Item = Self>) -> Self {
+        let best = errors.into_iter().min_by_key(Self::is_unreachable);
+        best.unwrap_or_else(|| Self::Options("the address names no server".into()))
     }
 }
 
-/// All but the first are what a proxy makes of losing its replica, or of its own time limit.
-fn is_outage(code: Code) -> bool {
-    matches!(code, Code::Unavailable | Code::Cancelled | Code::Unknown | Code::DeadlineExceeded)
+/// A server took the connection, and did not go on as gRPC does. See [`Error::handshake`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum HandshakeError {
+    /// A proxy also does this if one side uses TLS and the other does not.
+    #[error("the server hung up without a word, so it may be full or restarting")]
+    HungUp,
+    /// The server may use TLS.
+    #[error("the server's reply is not HTTP/2")]
+    NotHttp2,
+    /// The server may not use TLS.
+    #[error("the server's reply is not TLS")]
+    NotTls,
+    /// The server may want a certificate, or another one.
+    #[error("the server ended the TLS session")]
+    TlsRefused,
+    /// A self-signed certificate is often made so.
+    #[error(
+        "the server's certificate is an authority's; make it again with basicConstraints=CA:FALSE"
+    )]
+    AuthorityAsServer,
 }

@@ -1,22 +1,24 @@
-//! The standard health check, made once.
+//! The standard health check, which is made once and never retried.
 
 use std::sync::Arc;
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use knight_proto::v1::knight_service_server::SERVICE_NAME;
-use tonic_health::pb::{
-    HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
+use tonic_health::pb::health_check_response::ServingStatus;
+
+use crate::{
+    balance::{ReplicaSet, Subchannel},
+    error::Error,
 };
 
-use super::{error::Error, link::Link, links::Links};
-
-/// `Serving` as soon as any replica is, since that is enough to get answers.
-pub async fn of_any(links: Arc<Links>) -> Result<ServingStatus, Error> {
-    let listed = links.listed().await?.borrow().clone();
-    links.refresh(links.options.resolve_interval);
+/// Returns `Serving` as soon as any replica does, since one is enough to get answers.
+pub async fn check_any(replicas: Arc<ReplicaSet>) -> Result<ServingStatus, Error> {
+    let subchannels = replicas.watch().await?.borrow().subchannels(1);
+    replicas.refresh(replicas.options.resolve_interval);
     let mut checks: FuturesUnordered<_> =
-        listed.into_iter().filter(|link| link.id.stream == 0).map(check).collect();
-    let (mut reply, mut errors) = (None, Vec::new());
+        subchannels.into_iter().map(|subchannel| check(subchannel, &replicas)).collect();
+    let mut reply = None;
+    let mut errors = Vec::new();
     while let Some(checked) = checks.next().await {
         match checked {
             Ok(ServingStatus::Serving) => return checked,
@@ -24,14 +26,12 @@ pub async fn of_any(links: Arc<Links>) -> Result<ServingStatus, Error> {
             Err(error) => errors.push(error),
         }
     }
-    reply.ok_or_else(|| Error::most_telling(errors))
+    reply.ok_or_else(|| Error::most_informative(errors))
 }
 
-async fn check(link: Arc<Link>) -> Result<ServingStatus, Error> {
-    let channel = link.connect().await?;
-    let mut health = HealthClient::new(channel.clone());
-    let request = HealthCheckRequest { service: SERVICE_NAME.into() };
-    let response = link.promptly(async { Ok(health.check(request).await) }).await?;
-    let response = response.map_err(|status| channel.failure(&link.replica.name, status))?;
-    Ok(response.into_inner().status())
+async fn check(subchannel: Subchannel, replicas: &ReplicaSet) -> Result<ServingStatus, Error> {
+    let channel = subchannel.connect().await?;
+    let call = async { Ok(channel.check_health(SERVICE_NAME).await) };
+    let reply = replicas.options.within_connect_timeout(subchannel.replica().name(), call).await?;
+    reply.map_err(|status| subchannel.fail_call(&channel, status))
 }

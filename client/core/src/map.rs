@@ -1,4 +1,4 @@
-//! The rows of a map, carried across as many calls as it takes.
+//! Reads a distance map a row at a time, and resumes it after a failure.
 
 use std::{
     mem,
@@ -10,22 +10,23 @@ use std::{
     },
 };
 
-use futures_util::{FutureExt, Stream, StreamExt, TryFutureExt, future, stream};
+use futures_util::{FutureExt, Stream, StreamExt, future, stream};
 use knight_proto::v1::{MapDistancesRequest, MapDistancesResponse};
 use tokio::sync::{Mutex, mpsc};
-use tonic::{Response, Status};
+use tonic::Status;
 
-use super::{
-    answer::BadCase,
-    board::{Board, Leaper, Square},
+use crate::{
+    balance::{
+        ReplicaSet, Subchannel,
+        retry::{self, Operation},
+    },
     error::Error,
-    link::Link,
-    links::Links,
-    retry::{self, Job},
+    task,
     transport::Channel,
+    types::{BadCase, Board, Leaper, Square},
 };
 
-/// Rows that may wait, so that the call need not wait for the caller's thread to wake.
+/// This many rows may be queued, so that the call need not wait for the user's thread to wake.
 const QUEUED_ROWS: usize = 32;
 
 /// One row of a map.
@@ -46,99 +47,104 @@ impl MapRow {
     }
 }
 
+/// Nothing is sent until the stream is first polled.
 pub fn rows(
-    links: Arc<Links>,
+    replicas: Arc<ReplicaSet>,
     board: &Board,
     start: Square,
     leaper: Leaper,
 ) -> impl Stream<Item = Result<MapRow, Error>> + use<> {
-    let (to_caller, mut rows) = mpsc::channel(QUEUED_ROWS);
-    let job = Mapping {
+    let (to_user, mut rows) = mpsc::channel(QUEUED_ROWS);
+    let download = MapDownload {
         board: board.clone(),
         start,
         leaper,
         next: Mutex::default(),
-        pieces_taken: AtomicU64::new(0),
-        to_caller,
+        pieces_received: AtomicU64::new(0),
+        to_user,
     };
     let start = async move {
-        let ending = retry::in_task(async move {
-            retry::reach(&links).await?;
-            retry::persist(&links, &job).await
+        let result = task::spawn(async move {
+            retry::first_connection(&replicas).await?;
+            retry::run(&replicas, &download).await
         });
-        let failure = ending.into_stream().filter_map(|ending| future::ready(ending.err()));
+        let failure = result.into_stream().filter_map(|result| future::ready(result.err()));
         stream::poll_fn(move |cx| rows.poll_recv(cx)).map(Ok).chain(failure.map(Err))
     };
     start.flatten_stream()
 }
 
-struct Mapping {
+struct MapDownload {
     board: Board,
     start: Square,
     leaper: Leaper,
-    /// Whichever link holds it makes the call.
+    /// The subchannel that holds this lock makes the call.
     next: Mutex<NextRow>,
-    pieces_taken: AtomicU64,
-    to_caller: mpsc::Sender<MapRow>,
+    pieces_received: AtomicU64,
+    to_user: mpsc::Sender<MapRow>,
 }
 
 #[derive(Default)]
 struct NextRow {
     y: i32,
-    /// What has come of it.
+    /// The part of the row that has been received.
     moves: Vec<i32>,
 }
 
-impl Job for Mapping {
-    async fn attempt(&self, link: &Link) -> Result<ControlFlow<()>, Error> {
-        // A link that cannot connect keeps no other waiting.
-        link.connect().await?;
+impl Operation for MapDownload {
+    async fn attempt(&self, subchannel: &Subchannel) -> Result<ControlFlow<()>, Error> {
+        // Connect before taking the lock, so that a subchannel which cannot connect blocks no other.
+        subchannel.connect().await?;
         let mut next = self.next.lock().await;
-        let channel = link.connect().await?;
-        let ended = self.call(link, &channel, &mut next).await;
+        let channel = subchannel.connect().await?;
+        let result = self.call(subchannel, &channel, &mut next).await;
         if next.y > 0 && next.y == self.board.height() {
             return Ok(ControlFlow::Break(()));
         }
-        let status = ended.err().unwrap_or_else(|| Status::unavailable("the map ended early"));
-        Err(match BadCase::of_status(&status) {
+        let status = result.err().unwrap_or_else(|| Status::unavailable("the map ended early"));
+        Err(match BadCase::from_status(&status) {
             Some(bad) => Error::BadMap(bad),
-            None => channel.failure(&link.replica.name, status),
+            None => subchannel.fail_call(&channel, status),
         })
     }
 
     fn progress(&self) -> u64 {
-        self.pieces_taken.load(Relaxed)
+        self.pieces_received.load(Relaxed)
     }
 }
 
-impl Mapping {
-    async fn call(&self, link: &Link, channel: &Channel, next: &mut NextRow) -> Result<(), Status> {
+impl MapDownload {
+    async fn call(
+        &self,
+        subchannel: &Subchannel,
+        channel: &Channel,
+        next: &mut NextRow,
+    ) -> Result<(), Status> {
         let request = MapDistancesRequest {
             size: 0,
             start: Some(self.start.to_wire()),
             board: Some(self.board.to_wire()),
             leaper: self.leaper.to_wire(),
         };
-        let mut stub = channel.stub(true);
-        let pieces = stub.map_distances(request).map_ok(Response::into_inner).try_flatten_stream();
-        let (mut pieces, mut silence) = (pin!(pieces), pin!(channel.silence(|| true)));
+        let mut pieces = pin!(channel.map_distances(request));
+        let mut dead = pin!(channel.until_dead(|| true));
         loop {
             let piece = tokio::select! {
                 biased;
                 piece = pieces.next() => piece,
-                status = &mut silence => return Err(status),
+                status = &mut dead => return Err(status),
             };
             let Some(MapDistancesResponse { x, y, moves }) = piece.transpose()? else {
                 return Ok(());
             };
-            // A call that was made again repeats what came before the failure.
+            // A retry starts from the top, so the pieces from before the failure are skipped.
             if (y, x.try_into()) == (next.y, Ok(next.moves.len())) && y < self.board.height() {
-                link.note_answer();
-                self.pieces_taken.fetch_add(1, Relaxed);
+                subchannel.record_success();
+                self.pieces_received.fetch_add(1, Relaxed);
                 next.moves.extend(moves);
                 if Ok(next.moves.len()) == self.board.width().try_into() {
                     next.y += 1;
-                    _ = self.to_caller.send(MapRow(mem::take(&mut next.moves))).await;
+                    _ = self.to_user.send(MapRow(mem::take(&mut next.moves))).await;
                 }
             }
         }

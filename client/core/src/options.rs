@@ -1,4 +1,4 @@
-//! What a [`ClientBuilder`](super::ClientBuilder) has been told.
+//! The options that a [`ClientBuilder`](crate::ClientBuilder) sets, and their defaults.
 
 use std::{io, sync::Arc, time::Duration};
 
@@ -6,7 +6,7 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use knight_proto::MAX_BATCH_CASES;
 use tokio::time;
 
-use super::error::Error;
+use crate::error::Error;
 
 pub type OnReconnect = Arc<dyn Fn(&Error) + Send + Sync>;
 pub type HeaderSource = Arc<dyn Fn() -> HeaderValue + Send + Sync>;
@@ -52,7 +52,7 @@ impl Default for Options {
 }
 
 impl Options {
-    /// The caller's headers, with the values that they have now.
+    /// The user's headers, with the values that they have now.
     pub fn current_headers(&self) -> HeaderMap {
         let current = |(name, source): &(HeaderName, HeaderSource)| {
             let mut value = source();
@@ -62,12 +62,14 @@ impl Options {
         self.headers.iter().map(current).collect()
     }
 
-    pub fn tell(&self, error: &Error) {
-        self.on_reconnect.as_ref().inspect(|tell| tell(error));
+    /// Calls `on_reconnect`, if it is set.
+    pub fn report(&self, error: &Error) {
+        self.on_reconnect.as_ref().inspect(|callback| callback(error));
     }
 
-    /// Bounds a step of connecting to an address.
-    pub async fn promptly<T>(
+    /// Runs a step that a live server takes no time over, such as resolving, connecting or a health
+    /// check. A failure or a timeout is an [`Error::Connect`].
+    pub async fn within_connect_timeout<T>(
         &self,
         address: &str,
         step: impl Future<Output = io::Result<T>>,

@@ -1,147 +1,155 @@
-//! The links that an address stands for, kept up to date while the client is in use.
+//! The replicas that an address resolves to, kept up to date while the client is in use.
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
-    },
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
 use parking_lot::Mutex;
 use tokio::{sync::watch, time::Instant};
 
-use super::{
+use super::replica::{Replica, Subchannel, Target};
+use crate::{
     address::Endpoint,
     error::Error,
-    link::{Link, LinkId, Replica, Route},
     options::Options,
-    transport::{Carrier, Dialer},
+    transport::{Connector, Transport},
 };
 
 /// However many calls fail, names are not resolved more often than this.
-const SHORTEST_INTERVAL: Duration = Duration::from_millis(100);
+const MIN_RESOLVE_INTERVAL: Duration = Duration::from_millis(100);
 
-/// Never empty, and in the order of their ids.
-pub type Listed = watch::Receiver<Vec<Arc<Link>>>;
-
-/// All that the clones of a client share.
-pub struct Links {
+/// Everything that the clones of a client share.
+pub struct ReplicaSet {
     pub options: Arc<Options>,
-    dialers: Vec<Arc<Dialer>>,
-    listed: watch::Sender<Vec<Arc<Link>>>,
+    /// One connector for each host of the address.
+    connectors: Vec<Arc<Connector>>,
+    members: watch::Sender<Members>,
     resolved_at: Mutex<Instant>,
-    replicas_seen: AtomicUsize,
-    /// Whether any server has ever been there. Until then, a failure more likely means a wrong address.
-    is_past_start_up: AtomicBool,
 }
 
-impl Links {
-    pub fn to(dialers: Vec<Arc<Dialer>>, options: Options) -> Self {
+/// The replicas at one time.
+#[derive(Default)]
+pub struct Members {
+    replicas: Vec<Arc<Replica>>,
+    next_id: usize,
+    /// Whether a replica that has since been removed had connected.
+    had_connected: bool,
+}
+
+impl Members {
+    /// Up to `per_replica` subchannels of each replica.
+    pub fn subchannels(&self, per_replica: usize) -> Vec<Subchannel> {
+        self.replicas.iter().flat_map(|replica| replica.subchannels().take(per_replica)).collect()
+    }
+
+    fn has_connected(&self) -> bool {
+        self.had_connected || self.replicas.iter().any(|replica| replica.has_connected())
+    }
+
+    fn add(&mut self, name: String, target: Target, options: &Arc<Options>) {
+        self.replicas.push(Replica::new(self.next_id, name, target, Arc::clone(options)));
+        self.next_id += 1;
+    }
+
+    /// Makes `endpoints` the replicas of the connector's host.
+    fn update(
+        &mut self,
+        connector: &Arc<Connector>,
+        endpoints: &[Endpoint],
+        options: &Arc<Options>,
+    ) {
+        let is_gone = |replica: &Replica| {
+            matches!(replica.target(), Target::Endpoint(its_connector, endpoint)
+                if Arc::ptr_eq(its_connector, connector) && !endpoints.contains(endpoint))
+        };
+        self.had_connected = self.has_connected();
+        self.replicas.retain(|replica| endpoints.is_empty() || !is_gone(replica));
+        for endpoint in endpoints {
+            let is_there = |replica: &Arc<Replica>| matches!(replica.target(), Target::Endpoint(_, known) if known == endpoint);
+            if !self.replicas.iter().any(is_there) {
+                let target = Target::Endpoint(Arc::clone(connector), endpoint.clone());
+                self.add(connector.host.to_string(), target, options);
+            }
+        }
+    }
+}
+
+impl ReplicaSet {
+    /// The names are not resolved until the set is first used.
+    pub fn new(connectors: Vec<Arc<Connector>>, options: Options) -> Self {
         Self {
             options: Arc::new(options),
-            dialers,
-            listed: watch::Sender::default(),
+            connectors,
+            members: watch::Sender::default(),
             resolved_at: Mutex::new(Instant::now()),
-            replicas_seen: AtomicUsize::new(0),
-            is_past_start_up: AtomicBool::new(false),
         }
     }
 
-    pub fn through(carrier: Carrier, options: Options) -> Self {
-        let links = Self::to(Vec::new(), options);
-        let replica = Replica::new("the service".into(), Route::Given(carrier));
-        links.listed.send_replace(links.to_new(replica).collect());
-        links.end_start_up();
-        links
+    /// A set whose only replica is the user's own channel.
+    pub fn custom(transport: Transport, options: Options) -> Self {
+        let set = Self::new(Vec::new(), options);
+        let target = Target::Custom(transport);
+        set.members.send_modify(|members| members.add("the service".into(), target, &set.options));
+        set
     }
 
-    /// The links, now and as they change.
-    pub async fn listed(&self) -> Result<Listed, Error> {
-        if self.listed.borrow().is_empty() {
+    /// The replicas, now and as they change. There is always at least one.
+    pub async fn watch(&self) -> Result<watch::Receiver<Members>, Error> {
+        let is_empty = || self.members.borrow().replicas.is_empty();
+        if is_empty() {
             let errors = self.resolve().await;
-            if self.listed.borrow().is_empty() {
-                return Err(Error::most_telling(errors));
+            if is_empty() {
+                return Err(Error::most_informative(errors));
             }
             // A mistyped name in a list would otherwise go unnoticed.
             for error in &errors {
-                self.options.tell(error);
+                self.options.report(error);
             }
         }
-        Ok(self.listed.subscribe())
+        Ok(self.members.subscribe())
     }
 
     /// Resolves the names in the background, if that was last done `interval` ago or more. Returns
-    /// how long it is until the next time.
+    /// the time until it is next due.
     pub fn refresh(self: &Arc<Self>, interval: Duration) -> Duration {
-        let (interval, mut resolved_at) =
-            (interval.max(SHORTEST_INTERVAL), self.resolved_at.lock());
+        let interval = interval.max(MIN_RESOLVE_INTERVAL);
+        let mut resolved_at = self.resolved_at.lock();
         if resolved_at.elapsed() >= interval {
             *resolved_at = Instant::now();
-            let links = Arc::clone(self);
-            tokio::spawn(async move { links.resolve().await });
+            let set = Arc::clone(self);
+            tokio::spawn(async move { set.resolve().await });
         }
         interval.saturating_sub(resolved_at.elapsed())
     }
 
-    pub fn end_start_up(&self) {
-        self.is_past_start_up.store(true, Relaxed);
+    /// Whether any replica, present or past, has ever taken a connection.
+    pub fn has_connected(&self) -> bool {
+        self.members.borrow().has_connected()
     }
 
-    pub fn is_past_start_up(&self) -> bool {
-        self.is_past_start_up.load(Relaxed)
-    }
-
-    /// Tells the caller of a link's failure, once for each outage of its replica.
-    pub fn tell(&self, replica: &Replica, error: &Error) {
-        // One address of a name that has never worked is no news: `localhost` often has one.
+    /// Reports a replica's failure to the user, if it is worth knowing.
+    pub(super) fn report_failure(&self, replica: &Replica, error: &Error) {
+        // A name often has one address that never works, as `localhost` does. Such a replica is
+        // reported only if the name's other addresses are down too.
         let is_name_down = || {
-            let listed = self.listed.borrow();
-            listed.iter().all(|link| link.replica.name != replica.name || link.is_down())
+            let members = self.members.borrow();
+            members.replicas.iter().all(|other| other.name() != replica.name() || other.is_down())
         };
-        let matters = self.is_past_start_up() && (replica.has_connected() || is_name_down());
-        if matters && replica.is_outage_news() {
-            self.options.tell(error);
+        if replica.has_connected() || (self.has_connected() && is_name_down()) {
+            replica.report_outage(error);
         }
     }
 
-    /// Returns the errors of the names that did not resolve. Those keep the links that they had.
+    /// Returns the errors of the names that did not resolve. Those names keep their replicas.
     async fn resolve(&self) -> Vec<Error> {
-        let look_up = async |dialer: &Arc<Dialer>| {
-            let name = dialer.host.to_string();
-            self.update(dialer, &self.options.promptly(&name, dialer.host.resolve()).await?);
+        let look_up = async |connector: &Arc<Connector>| {
+            let name = connector.host.to_string();
+            let endpoints =
+                self.options.within_connect_timeout(&name, connector.host.resolve()).await?;
+            self.members
+                .send_modify(|members| members.update(connector, &endpoints, &self.options));
             Ok(())
         };
-        let lookups: Vec<_> = self.dialers.iter().map(look_up).collect();
+        let lookups: Vec<_> = self.connectors.iter().map(look_up).collect();
         join_all(lookups).await.into_iter().filter_map(Result::err).collect()
-    }
-
-    fn update(&self, dialer: &Arc<Dialer>, endpoints: &[Endpoint]) {
-        let is_gone = |link: &Arc<Link>| {
-            matches!(&link.replica.route, Route::Dialled(by, endpoint)
-                if Arc::ptr_eq(by, dialer) && !endpoints.contains(endpoint))
-        };
-        self.listed.send_modify(|listed| {
-            listed.retain(|link| endpoints.is_empty() || !is_gone(link));
-            for endpoint in endpoints {
-                let leads_there = |link: &Arc<Link>| {
-                    matches!(&link.replica.route, Route::Dialled(_, known) if known == endpoint)
-                };
-                if !listed.iter().any(leads_there) {
-                    let route = Route::Dialled(Arc::clone(dialer), endpoint.clone());
-                    listed.extend(self.to_new(Replica::new(dialer.host.to_string(), route)));
-                }
-            }
-            listed.sort_by_key(|link| link.id);
-        });
-    }
-
-    fn to_new(&self, replica: Replica) -> impl Iterator<Item = Arc<Link>> {
-        let (number, replica) = (self.replicas_seen.fetch_add(1, Relaxed), Arc::new(replica));
-        (0..self.options.streams).map(move |stream| {
-            let id = LinkId { stream, replica: number };
-            Arc::new(Link::new(id, Arc::clone(&replica), Arc::clone(&self.options)))
-        })
     }
 }

@@ -1,164 +1,166 @@
-//! The one retry loop. Every link keeps trying a job, until one finishes it or all have failed for
-//! long enough.
+//! The one retry loop. Every subchannel keeps attempting an operation, until one of them finishes it
+//! or all of them have failed for as long as the [`policy`] allows.
 
 use std::{collections::BTreeMap, ops::ControlFlow, sync::Arc, time::Duration};
 
-use futures_util::{StreamExt, TryFutureExt, stream::FuturesUnordered};
+use futures_util::{StreamExt, stream::FuturesUnordered};
 use tokio::time::{self, Instant};
-use tokio_util::task::AbortOnDropHandle;
 
 use super::{
-    error::Error,
-    link::{Link, LinkId},
-    links::Links,
-    transport::HandshakeError,
+    policy::{self, FailureKind},
+    replica::{Subchannel, SubchannelId},
+    replica_set::ReplicaSet,
 };
+use crate::error::Error;
 
-/// How long to try a server that has never been there, in case it is just starting.
-const START_UP: Duration = Duration::from_secs(1);
+/// Work that may take several calls: connecting, reading a map, or solving a stream of batches.
+pub trait Operation: Sync {
+    /// The most subchannels of each replica that the operation can use.
+    const SUBCHANNELS_PER_REPLICA: usize = 1;
 
-pub trait Job: Sync {
-    /// Whether it has a use for more than one link to a replica.
-    const USES_STREAMS: bool = false;
+    /// Makes one attempt. Returns `Break` if the operation is done, and `Continue` to be called again
+    /// with no backoff.
+    fn attempt(
+        &self,
+        subchannel: &Subchannel,
+    ) -> impl Future<Output = Result<ControlFlow<()>, Error>> + Send;
 
-    /// One link's go at the job: `Break` if the job is done, and `Continue` for another go at once.
-    fn attempt(&self, link: &Link) -> impl Future<Output = Result<ControlFlow<()>, Error>> + Send;
-
-    /// Rises whenever the job gets further.
+    /// A count that rises whenever the operation gets further, which restarts the retry timeout.
     fn progress(&self) -> u64 {
         0
     }
 
-    /// Whether the link is at work on it. That may be a long search, however other links fare.
-    fn is_waiting_for(&self, _: LinkId) -> bool {
+    /// Whether the subchannel has a request in flight. That may be a long search, so the operation
+    /// waits for it even if the replica's other subchannels fail.
+    fn is_in_flight(&self, _: SubchannelId) -> bool {
         false
     }
 }
 
-pub async fn persist<J: Job>(links: &Arc<Links>, job: &J) -> Result<(), Error> {
-    let attempt = |link: Arc<Link>| async move {
-        link.rested().await;
-        (job.attempt(&link).await, link)
+/// Runs the operation until it is done, fails for good, or runs out of retries.
+pub async fn run<O: Operation>(replicas: &Arc<ReplicaSet>, operation: &O) -> Result<(), Error> {
+    let attempt = |subchannel: Subchannel| async move {
+        subchannel.wait_for_backoff().await;
+        (operation.attempt(&subchannel).await, subchannel)
     };
-    let mut listed = links.listed().await?;
-    let (mut attempts, mut failures) = (FuturesUnordered::new(), Failures::default());
-    // The listed links, each of which has one attempt under way.
-    let mut trying: BTreeMap<LinkId, Arc<Link>> = BTreeMap::new();
+    let mut members = replicas.watch().await?;
+    let mut attempts = FuturesUnordered::new();
+    let mut budget = RetryBudget::default();
+    // Each of these subchannels has exactly one attempt in `attempts`.
+    let mut active: Vec<SubchannelId> = Vec::new();
     loop {
-        let mut now_listed = listed.borrow_and_update().clone();
-        now_listed.retain(|link| J::USES_STREAMS || link.id.stream == 0);
-        // Where the first to connect gets the job, that should not always be the same one.
-        fastrand::shuffle(&mut now_listed);
-        let new = now_listed.iter().filter(|link| !trying.contains_key(&link.id));
-        attempts.extend(new.cloned().map(attempt));
-        trying = now_listed.into_iter().map(|link| (link.id, link)).collect();
+        let mut subchannels = members.borrow_and_update().subchannels(O::SUBCHANNELS_PER_REPLICA);
+        // Some operations go to the first subchannel that connects, which should vary.
+        fastrand::shuffle(&mut subchannels);
+        let added = subchannels.iter().filter(|it| active.binary_search(&it.id()).is_err());
+        attempts.extend(added.cloned().map(attempt));
+        active = subchannels.iter().map(Subchannel::id).collect();
+        active.sort_unstable();
 
         loop {
-            let (outcome, link) = tokio::select! {
+            let (outcome, subchannel) = tokio::select! {
                 biased;
-                _ = listed.changed() => break,
+                _ = members.changed() => break,
                 Some(ended) = attempts.next() => ended,
-                () = time::sleep(links.refresh(links.options.resolve_interval)) => continue,
+                () = time::sleep(replicas.refresh(replicas.options.resolve_interval)) => continue,
             };
             match outcome {
                 Ok(ControlFlow::Break(())) => return Ok(()),
                 Ok(ControlFlow::Continue(())) => {}
-                Err(error) if !error.is_transient() => return Err(error),
-                Err(error) => {
-                    let patience = patience(links, &error);
-                    link.note_failure(&error, patience);
-                    links.refresh(Duration::ZERO);
-                    let down_for = failures.note(link.id, job.progress());
-                    if down_for >= patience && failures.is_last_hope(link.id, trying.keys(), job) {
-                        return Err(failures.give_up(error, links));
-                    }
-                    links.tell(&link.replica, &error);
-                    if down_for >= patience {
-                        failures.hopeless.insert(link.id, error);
-                    }
-                }
+                Err(error) => budget.spend(error, &subchannel, &active, replicas, operation)?,
             }
-            if trying.contains_key(&link.id) {
-                attempts.push(attempt(link));
+            if active.binary_search(&subchannel.id()).is_ok() {
+                attempts.push(attempt(subchannel));
             }
         }
     }
 }
 
-/// Completes once any server has taken a connection.
-pub async fn reach(links: &Arc<Links>) -> Result<(), Error> {
-    struct Connecting;
+/// Completes once any replica has taken a connection, now or earlier.
+pub async fn first_connection(replicas: &Arc<ReplicaSet>) -> Result<(), Error> {
+    struct Connect;
 
-    impl Job for Connecting {
-        async fn attempt(&self, link: &Link) -> Result<ControlFlow<()>, Error> {
-            link.connect().await.map(|_| ControlFlow::Break(()))
+    impl Operation for Connect {
+        async fn attempt(&self, subchannel: &Subchannel) -> Result<ControlFlow<()>, Error> {
+            subchannel.connect().await.map(|_| ControlFlow::Break(()))
         }
     }
 
-    if !links.is_past_start_up() {
-        persist(links, &Connecting).await?;
-        links.end_start_up();
-    }
-    Ok(())
+    if replicas.has_connected() { Ok(()) } else { run(replicas, &Connect).await }
 }
 
-/// Starts work as a task, which goes on while the caller is away and ends when this is dropped.
-pub fn in_task<T: Send + 'static>(
-    work: impl Future<Output = Result<T, Error>> + Send + 'static,
-) -> impl Future<Output = Result<T, Error>> {
-    let task = AbortOnDropHandle::new(tokio::spawn(work));
-    task.unwrap_or_else(|cause| Err(Error::Internal(cause.to_string())))
-}
-
-/// How long a replica may keep failing like this.
-fn patience(links: &Links, error: &Error) -> Duration {
-    let may_be_starting =
-        error.found_no_server() || error.handshake() == Some(HandshakeError::HungUp);
-    match links.is_past_start_up() {
-        true => links.options.reconnect_timeout,
-        false if may_be_starting => START_UP.min(links.options.reconnect_timeout),
-        false => Duration::ZERO,
-    }
-}
-
-/// What a job has met with since it last got further.
+/// The retry time that one operation has used since it last made progress.
+///
+/// It belongs to the operation and not to the replica. Otherwise the successes of other calls would
+/// keep a call that always fails alive for ever.
 #[derive(Default)]
-struct Failures {
+struct RetryBudget {
     progress: u64,
-    /// When each replica first failed it.
-    since: BTreeMap<usize, Instant>,
-    /// The links that still failed when the time was up.
-    hopeless: BTreeMap<LinkId, Error>,
+    /// When each replica first failed in each way. The kinds have different timeouts.
+    failing_since: BTreeMap<(usize, FailureKind), Instant>,
+    /// The subchannels whose last failure came after the retry timeout.
+    exhausted: BTreeMap<SubchannelId, Error>,
 }
 
-impl Failures {
-    /// Returns how long the link's replica has been failing.
-    fn note(&mut self, link: LinkId, progress: u64) -> Duration {
+impl RetryBudget {
+    /// Accounts for a failed attempt. Fails if the operation should end.
+    fn spend(
+        &mut self,
+        error: Error,
+        subchannel: &Subchannel,
+        active: &[SubchannelId],
+        replicas: &Arc<ReplicaSet>,
+        operation: &impl Operation,
+    ) -> Result<(), Error> {
+        let (id, kind) = (subchannel.id(), FailureKind::of(&error));
+        if !kind.is_retried() {
+            return Err(error);
+        }
+        let timeout = policy::retry_timeout(&error, &replicas.options, replicas.has_connected());
+        subchannel.record_failure(&error, timeout);
+        // The replica may have moved to another address.
+        replicas.refresh(Duration::ZERO);
+
+        let progress = operation.progress();
         if progress != self.progress {
             *self = Self { progress, ..Self::default() };
         }
-        self.since.entry(link.replica).or_insert_with(Instant::now).elapsed()
+        self.exhausted.remove(&id);
+        let since = self.failing_since.entry((id.replica, kind)).or_insert_with(Instant::now);
+        let is_exhausted = since.elapsed() >= timeout;
+        if is_exhausted && self.is_last(id, active, operation) {
+            return Err(self.give_up(error, replicas));
+        }
+        replicas.report_failure(subchannel.replica(), &error);
+        if is_exhausted {
+            self.exhausted.insert(id, error);
+        }
+        Ok(())
     }
 
-    /// Whether nothing can be expected of any link but this one.
-    fn is_last_hope<'a>(
+    /// Whether no subchannel other than `last` can still be expected to succeed. An idle subchannel
+    /// counts as exhausted if another of the same replica is.
+    fn is_last(
         &self,
-        last: LinkId,
-        mut all: impl Iterator<Item = &'a LinkId>,
-        job: &impl Job,
+        last: SubchannelId,
+        active: &[SubchannelId],
+        operation: &impl Operation,
     ) -> bool {
-        let failed = || self.hopeless.keys().chain([&last]);
-        all.all(|link| {
-            let has_failed = *link == last || self.hopeless.contains_key(link);
-            let is_alike = || failed().any(|failed| failed.replica == link.replica);
-            has_failed || (!job.is_waiting_for(*link) && is_alike())
+        let exhausted = || self.exhausted.keys().chain([&last]);
+        active.iter().all(|id| {
+            let is_exhausted = *id == last || self.exhausted.contains_key(id);
+            let is_replica_exhausted = || exhausted().any(|other| other.replica == id.replica);
+            is_exhausted || (!operation.is_in_flight(*id) && is_replica_exhausted())
         })
     }
 
-    fn give_up(self, last: Error, links: &Links) -> Error {
-        let error = Error::most_telling([last].into_iter().chain(self.hopeless.into_values()));
-        if links.is_past_start_up() {
-            Error::GaveUp { after: links.options.reconnect_timeout, source: Box::new(error) }
+    /// The operation's error, which is [`Error::GaveUp`] only if it was the reconnect timeout that
+    /// expired.
+    fn give_up(&mut self, last: Error, replicas: &ReplicaSet) -> Error {
+        let others = std::mem::take(&mut self.exhausted).into_values();
+        let error = Error::most_informative([last].into_iter().chain(others));
+        if replicas.has_connected() && FailureKind::of(&error) == FailureKind::Outage {
+            Error::GaveUp { after: replicas.options.reconnect_timeout, source: Box::new(error) }
         } else {
             error
         }

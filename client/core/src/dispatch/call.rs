@@ -1,4 +1,4 @@
-//! One call of `Solve`: parts go out, and their outcomes come back in the same order.
+//! One call of `Solve`: batches go out, and their replies come back in the same order.
 
 use std::{
     collections::VecDeque,
@@ -8,127 +8,129 @@ use std::{
     task::{Context, Poll, Waker, ready},
 };
 
-use futures_util::{StreamExt, TryFutureExt, stream};
+use futures_util::{StreamExt, stream};
 use knight_proto::v1::{SolveRequest, SolveResponse};
 use parking_lot::Mutex;
-use tonic::{Response, Status};
+use tonic::Status;
 
-use super::{Carried, solving::Solving};
+use super::{
+    dispatcher::Dispatcher,
+    wire::{self, Reply, RequestShape, UserCase},
+};
 use crate::{
-    batch::{Batch, Outcomes, Rules, Shape},
+    balance::{Subchannel, SubchannelId},
     error::Error,
-    link::{Link, LinkId},
     transport::Channel,
+    types::batch::{Batch, Rules},
 };
 
-/// Sending a bitmap up to this long again is cheaper than waiting to hear that there is no need.
-const SMALL_BITMAP: usize = 256;
+/// Sending a bitmap of up to this size again costs less than waiting to learn whether the server
+/// remembers it.
+const SMALL_BITMAP_BYTES: usize = 256;
 
-/// Makes the call once the link has a part to send, and returns how it ended.
-pub async fn run<T: Carried>(link: &Link, solving: &Solving<T>) -> Error {
-    let next = poll_fn(|cx| solving.poll_part(link.id, cx)).await;
-    let channel = match link.connect().await {
+/// Makes a call once the subchannel has a batch to send, and returns why the call ended. Even `OK`
+/// is an error here, which the dispatcher ignores if no request was in flight.
+pub async fn run<T: UserCase>(subchannel: &Subchannel, dispatcher: &Arc<Dispatcher<T>>) -> Error {
+    let id = subchannel.id();
+    let first = poll_fn(|cx| dispatcher.poll_batch(id, cx)).await;
+    let channel = match subchannel.connect().await {
         Ok(channel) => channel,
         Err(error) => return error,
     };
-    let ledger = Arc::new(Mutex::new(Ledger::new(solving.clone(), link.id, next)));
-    let ended = exchange(link, &channel, solving, &ledger).await;
-    // The channel may yet ask for a request, which must not be one of the link's next call.
-    ledger.lock().source = None;
-    match ended {
-        Ok(()) => Error::of_call(&link.replica.name, Status::unavailable("the stream ended early")),
-        Err(status) => channel.failure(&link.replica.name, status),
+    let state = Arc::new(Mutex::new(CallState::new(Arc::clone(dispatcher), id, first)));
+    let result = exchange(&channel, &state, |reply| dispatcher.answer(id, reply)).await;
+    // The transport may still poll for a request, and must not take one from the next call.
+    state.lock().source = None;
+    match result {
+        Ok(()) => channel.error(Status::unavailable("the stream ended early")),
+        Err(status) => subchannel.fail_call(&channel, status),
     }
 }
 
-/// Sends and receives at the same time, since either alone would fill the windows and stall. Nor
-/// does it wait for the response's headers, which many servers send only with their first answer.
-async fn exchange<T: Carried>(
-    link: &Link,
+/// Passes on replies until the call ends. Meanwhile the transport polls `state` for requests.
+async fn exchange<T: UserCase>(
     channel: &Channel,
-    solving: &Solving<T>,
-    ledger: &Arc<Mutex<Ledger<T>>>,
+    state: &Arc<Mutex<CallState<T>>>,
+    on_reply: impl Fn(Reply),
 ) -> Result<(), Status> {
-    let has_routes = ledger.lock().next.as_ref().is_some_and(|first| first.rules.with_route);
-    let (mut stub, outgoing) = (channel.stub(has_routes), Arc::clone(ledger));
-    let requests = stream::poll_fn(move |cx| outgoing.lock().poll_request(cx));
-    let mut responses =
-        pin!(stub.solve(requests).map_ok(Response::into_inner).try_flatten_stream());
-    let mut silence = pin!(channel.silence(|| !ledger.lock().unanswered.is_empty()));
+    let has_routes = state.lock().unsent.as_ref().is_some_and(|first| first.rules.with_route);
+    let sender = Arc::clone(state);
+    let requests = stream::poll_fn(move |cx| sender.lock().poll_request(cx));
+    let mut responses = pin!(channel.solve(requests, has_routes));
+    let mut dead = pin!(channel.until_dead(|| !state.lock().in_flight.is_empty()));
     loop {
         let response = tokio::select! {
             biased;
             response = responses.next() => response,
-            status = &mut silence => return Err(status),
+            status = &mut dead => return Err(status),
         };
         let Some(response) = response.transpose()? else { return Ok(()) };
-        let outcomes = ledger.lock().settle(response)?;
-        link.note_answer();
-        solving.answer(link.id, outcomes).await;
+        let reply = state.lock().validate(response)?;
+        on_reply(reply);
     }
 }
 
-/// What a call has sent, and has had back.
-struct Ledger<T> {
-    /// `None` once the call has ended.
-    source: Option<(Solving<T>, LinkId)>,
-    /// A part that has been taken, and not yet sent.
-    next: Option<Arc<Batch<T>>>,
-    unanswered: VecDeque<Shape>,
-    requests_sent: u64,
-    /// Those of the last request.
+/// What the sending and receiving halves of a call share.
+struct CallState<T> {
+    /// Where batches come from. It is `None` once the call has ended.
+    source: Option<(Arc<Dispatcher<T>>, SubchannelId)>,
+    /// A batch that has been taken from the dispatcher, and not yet sent.
+    unsent: Option<Arc<Batch<T>>>,
+    in_flight: VecDeque<RequestShape>,
+    /// The id of the last request. Ids count from 1.
+    last_id: u64,
     last_rules: Rules,
-    /// Whether the server knows `same_board`, once it has answered a request with a board.
+    /// Whether the server supports `same_board`. Its first response about a board tells.
     remembers_boards: Option<bool>,
-    /// Of the sender, while it waits to hear that.
-    waker: Option<Waker>,
+    /// The sending half, while it waits for `remembers_boards`.
+    sender: Option<Waker>,
 }
 
-impl<T: Carried> Ledger<T> {
-    fn new(solving: Solving<T>, link: LinkId, next: Option<Arc<Batch<T>>>) -> Self {
+impl<T: UserCase> CallState<T> {
+    fn new(dispatcher: Arc<Dispatcher<T>>, id: SubchannelId, first: Option<Arc<Batch<T>>>) -> Self {
         Self {
-            source: Some((solving, link)),
-            next,
-            unanswered: VecDeque::new(),
-            requests_sent: 0,
+            source: Some((dispatcher, id)),
+            unsent: first,
+            in_flight: VecDeque::new(),
+            last_id: 0,
             last_rules: Rules::default(),
             remembers_boards: None,
-            waker: None,
+            sender: None,
         }
     }
 
-    /// The channel asks for a request when it can send one.
+    /// The transport polls this only when flow control lets it send.
     fn poll_request(&mut self, cx: &Context<'_>) -> Poll<Option<SolveRequest>> {
-        if let (None, Some((solving, link))) = (&self.next, &self.source) {
-            self.next = ready!(solving.poll_part(*link, cx));
+        if let (None, Some((dispatcher, id))) = (&self.unsent, &self.source) {
+            self.unsent = ready!(dispatcher.poll_batch(*id, cx));
         }
-        let Some(batch) = self.next.take() else { return Poll::Ready(None) };
+        let Some(batch) = self.unsent.take() else { return Poll::Ready(None) };
         let board = batch.rules.board.as_ref();
         let repeated = board.filter(|_| batch.rules.has_same_board_and_piece(&self.last_rules));
         let same_board = match (repeated, self.remembers_boards) {
-            (Some(board), None) if board.bitmap_bytes() > SMALL_BITMAP => {
-                (self.next, self.waker) = (Some(batch), Some(cx.waker().clone()));
+            (Some(board), None) if board.bitmap_bytes() > SMALL_BITMAP_BYTES => {
+                self.unsent = Some(batch);
+                self.sender = Some(cx.waker().clone());
                 return Poll::Pending;
             }
             (repeated, remembers) => repeated.is_some() && remembers == Some(true),
         };
-        self.requests_sent += 1;
+        self.last_id += 1;
         self.last_rules = batch.rules.clone();
-        self.unanswered.push_back(batch.shape());
-        Poll::Ready(Some(batch.request(self.requests_sent, same_board)))
+        self.in_flight.push_back(RequestShape::of(&batch));
+        Poll::Ready(Some(wire::request(&batch, self.last_id, same_board)))
     }
 
-    /// The outcomes of the oldest request.
-    fn settle(&mut self, response: SolveResponse) -> Result<Outcomes, Status> {
+    /// Checks a response against the oldest request in flight.
+    fn validate(&mut self, response: SolveResponse) -> Result<Reply, Status> {
         let mismatch = || Status::data_loss("a response does not match its request");
-        let shape = self.unanswered.pop_front();
-        let id = self.requests_sent - self.unanswered.len() as u64;
-        let (shape, form) =
-            shape.zip(response.form).filter(|_| response.id == id).ok_or_else(mismatch)?;
-        if shape.has_board {
+        let request = self.in_flight.pop_front().ok_or_else(mismatch)?;
+        let id = self.last_id - self.in_flight.len() as u64;
+        let form = response.form.filter(|_| response.id == id).ok_or_else(mismatch)?;
+        if request.has_board {
             self.remembers_boards = Some(response.board_remembered);
-            self.waker.take().into_iter().for_each(Waker::wake);
+            self.sender.take().into_iter().for_each(Waker::wake);
         }
-        Outcomes::of(shape, form).ok_or_else(mismatch)
+        Reply::validate(request, form).ok_or_else(mismatch)
     }
 }

@@ -1,15 +1,19 @@
-//! A stream of batches, spread over the links and carried across as many calls as it takes.
+//! Solves a stream of batches: spreads them over the subchannels, and puts the answers back in order.
 //!
-//! The caller's side, here, puts batches in the [`backlog`] and takes answers out. One task does the
-//! rest of the [`solving`]: it makes each link's [`call`], with what the [`schedule`] has for it.
+//! Two sides share a [`Dispatcher`]. The user's side, in this file, pushes batches into the
+//! [`reorder_buffer`] and pops their answers. The [`driver`] is a background task that keeps a [`call`]
+//! open on each subchannel, and sends what the [`scheduler`] assigns to it. [`wire`] converts between
+//! batches and messages, and [`window`] limits the cases in flight.
 
-mod backlog;
 mod call;
-mod schedule;
-mod solving;
+mod dispatcher;
+mod driver;
+mod reorder_buffer;
+mod scheduler;
 #[cfg(test)]
 mod tests;
 mod window;
+mod wire;
 
 use std::{future, pin::Pin, sync::Arc};
 
@@ -19,64 +23,65 @@ use futures_util::{
     stream,
 };
 
-use self::solving::Solving;
-use super::{
-    batch::{Answered, BareCase, Batch},
+use self::{dispatcher::Dispatcher, wire::UserCase};
+use crate::{
+    balance::ReplicaSet,
     error::Error,
-    links::Links,
-    retry,
+    task,
+    types::batch::{Answered, Batch},
 };
 
-/// A case, with whatever its caller keeps beside it.
-pub trait Carried: Copy + Into<BareCase> + Send + Sync + 'static {}
-
-impl<T: Copy + Into<BareCase> + Send + Sync + 'static> Carried for T {}
-
-pub fn answers<T, S>(links: Arc<Links>, input: S) -> impl Stream<Item = Result<Answered<T>, Error>>
+/// The answers to `input`, in order. Nothing is sent until the stream is first polled.
+pub fn solve<T, S>(
+    replicas: Arc<ReplicaSet>,
+    input: S,
+) -> impl Stream<Item = Result<Answered<T>, Error>>
 where
-    T: Carried,
+    T: UserCase,
     S: Stream<Item = Batch<T>>,
 {
-    let most_cases = links.options.max_batch_cases;
+    let max_cases = replicas.options.max_batch_cases;
     let input = input.flat_map(move |batch| {
-        // The API's batches have no routes, so those go singly.
-        let most_cases = if batch.rules.with_route { 1 } else { most_cases };
-        stream::iter(batch.into_parts(most_cases))
+        // The API's batches have no routes, so each case with a route is a request of its own.
+        let max_cases = if batch.rules.with_route { 1 } else { max_cases };
+        stream::iter(batch.split(max_cases))
     });
-    let solving = Solving::new(links.options.max_pending_bytes);
-    let work = solving.clone().run(links);
-    let task = maybe_done(async { retry::in_task(work).await }.boxed());
-    let answers = Answers { input: Some(Box::pin(input)), solving, task };
+    let dispatcher = Arc::new(Dispatcher::new(replicas.options.max_pending_bytes));
+    let driver = driver::run(Arc::clone(&dispatcher), replicas);
+    let driver = maybe_done(async { task::spawn(driver).await }.boxed());
+    let answers = Answers { input: Some(Box::pin(input)), dispatcher, driver };
     stream::try_unfold(answers, |mut answers| async {
         Ok(answers.next().await?.map(|next| (next, answers)))
     })
 }
 
 struct Answers<T, S> {
-    /// `None` once it has ended.
+    /// `None` once the input has ended.
     input: Option<Pin<Box<S>>>,
-    solving: Solving<T>,
-    /// How it ends is how the stream does, after the answers that it left.
-    task: MaybeDone<BoxFuture<'static, Result<(), Error>>>,
+    dispatcher: Arc<Dispatcher<T>>,
+    /// The driver's result ends the stream, after the answers that are still in the buffer.
+    driver: MaybeDone<BoxFuture<'static, Result<(), Error>>>,
 }
 
-impl<T: Carried, S: Stream<Item = Batch<T>>> Answers<T, S> {
+impl<T: UserCase, S: Stream<Item = Batch<T>>> Answers<T, S> {
     async fn next(&mut self) -> Result<Option<Answered<T>>, Error> {
         loop {
-            let (wants_input, has_answer) = self.solving.outlook();
-            if !has_answer && let Some(ending) = Pin::new(&mut self.task).take_output() {
-                return ending.map(|()| None);
+            let ready = self.dispatcher.readiness();
+            if !ready.can_pop
+                && let Some(result) = Pin::new(&mut self.driver).take_output()
+            {
+                return result.map(|()| None);
             }
-            let batch = self.input.as_mut().filter(|_| wants_input).map(StreamExt::next);
+            let batch = self.input.as_mut().filter(|_| ready.can_push).map(StreamExt::next);
             tokio::select! {
                 biased;
                 Some(batch) = OptionFuture::from(batch) => {
                     self.input.take_if(|_| batch.is_none());
-                    self.solving.push(batch);
+                    self.dispatcher.push(batch);
                 }
-                () = future::ready(()), if has_answer => return Ok(self.solving.pop()),
-                () = &mut self.task => {}
-                () = self.solving.news() => {}
+                () = future::ready(()), if ready.can_pop => return Ok(self.dispatcher.pop()),
+                () = &mut self.driver => {}
+                () = self.dispatcher.readiness_changed() => {}
             }
         }
     }

@@ -1,181 +1,223 @@
-//! The one place where batches wait, from the input until their answers are delivered.
+//! Holds every batch from the time it is read until its answer is delivered, within a memory limit.
+//!
+//! A batch reserves memory for the largest reply that it can have as it enters the buffer. So a call
+//! never has to stop reading, and replies cannot pile up unseen in the connections. Batches enter in
+//! input order, so the one that the output is waiting for always has its reservation.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    mem,
     sync::Arc,
 };
 
 use tokio::time::Instant;
 
+use super::wire::{Reply, UserCase};
 use crate::{
-    batch::{Answered, Batch, Outcomes},
-    board::Board,
-    link::LinkId,
+    balance::SubchannelId,
+    types::{Board, batch::Batch},
 };
 
-/// What a request counts as in the window, however few its cases.
-const CASES_PER_REQUEST: usize = 128;
+/// A request counts as at least this many cases in the window, since it costs about as much.
+const MIN_WEIGHT: usize = 128;
 
-/// Names a part by the position of its first case in the input.
+/// Identifies an entry by the index of its first case in the input.
 pub type Position = u64;
 
-/// A batch, or a piece of one. It goes in one request.
-pub struct Part<T> {
+/// A batch, or a piece of one, that is sent as one request.
+pub struct Entry<T> {
     pub batch: Arc<Batch<T>>,
-    /// The link that it was last given to, and when. `None` while it waits.
-    pub holder: Option<(LinkId, Instant)>,
-    /// How often it has been taken from a link for being late.
-    pub overtakings: u32,
-    outcomes: Option<Outcomes>,
-    /// Those of its board, if it is the first of a run that shares one.
+    /// The subchannel that the entry was last assigned to, and when. It is `None` while queued.
+    pub assigned: Option<(SubchannelId, Instant)>,
+    /// How many times the entry has been hedged.
+    pub hedges: u32,
+    reply: Option<Reply>,
+    /// The size of the reply, or until that comes the most that it can be.
+    reply_bytes: usize,
+    /// The size of the board, if this is the first of several entries that share it.
     board_bytes: usize,
 }
 
-/// What the parts add up to.
+impl<T> Entry<T> {
+    fn weight(&self) -> usize {
+        self.batch.cases.len().max(MIN_WEIGHT)
+    }
+
+    fn bytes(&self) -> usize {
+        let cases = self.batch.cases.capacity() * size_of::<T>();
+        size_of::<(Self, Batch<T>)>() + cases + self.board_bytes + self.reply_bytes
+    }
+}
+
+/// Sums over all the entries.
 #[derive(Clone, Copy, Default)]
 pub struct Totals {
     pub cases: usize,
-    /// What the cases count as in the window.
+    /// What the entries count as in the window.
     pub weight: usize,
-    /// The memory of cases, boards and answers.
+    /// The memory of cases, boards and replies, used or reserved.
     pub bytes: usize,
     pub unanswered: usize,
 }
 
-pub struct Backlog<T> {
-    parts: BTreeMap<Position, Part<T>>,
-    /// The parts that need a link.
-    waiting: BTreeSet<Position>,
+impl Totals {
+    fn apply<T>(&mut self, entry: &Entry<T>, change: fn(usize, usize) -> usize) {
+        self.cases = change(self.cases, entry.batch.cases.len());
+        self.weight = change(self.weight, entry.weight());
+        self.bytes = change(self.bytes, entry.bytes());
+        self.unanswered = change(self.unanswered, entry.reply.is_none().into());
+    }
+}
+
+pub struct ReorderBuffer<T> {
+    entries: BTreeMap<Position, Entry<T>>,
+    /// The entries that are neither assigned nor answered.
+    queued: BTreeSet<Position>,
     totals: Totals,
+    max_bytes: usize,
+    /// Where the last batch that was pushed begins.
+    newest: Position,
+    /// Where the next batch will begin.
     end: Position,
     last_board: Option<Board>,
 }
 
-impl<T: Copy> Backlog<T> {
-    pub fn new() -> Self {
-        let (parts, waiting, totals) = Default::default();
-        Self { parts, waiting, totals, end: 0, last_board: None }
+impl<T: UserCase> ReorderBuffer<T> {
+    pub fn new(max_bytes: usize) -> Self {
+        Self {
+            entries: BTreeMap::new(),
+            queued: BTreeSet::new(),
+            totals: Totals::default(),
+            max_bytes,
+            newest: 0,
+            end: 0,
+            last_board: None,
+        }
     }
 
     pub fn totals(&self) -> Totals {
         self.totals
     }
 
-    pub fn first_waiting(&self) -> Option<Position> {
-        self.waiting.first().copied()
+    pub fn is_full(&self) -> bool {
+        self.totals.bytes >= self.max_bytes
     }
 
-    /// The oldest part, if it has no answer.
-    pub fn awaited(&self) -> Option<&Part<T>> {
-        self.parts.values().next().filter(|part| part.outcomes.is_none())
+    pub fn has_queued(&self) -> bool {
+        !self.queued.is_empty()
     }
 
-    pub fn is_next_answered(&self) -> bool {
-        !self.parts.is_empty() && self.awaited().is_none()
+    /// The oldest queued entry, if there is memory for its reply.
+    ///
+    /// A batch's size is not known until it has been read, so the newest may overfill the buffer. It
+    /// is then held back until it fits, or until the output is waiting for it.
+    pub fn next_to_assign(&self) -> Option<Position> {
+        let position = *self.queued.first()?;
+        let fits = position < self.newest || self.totals.bytes <= self.max_bytes;
+        (fits || self.entries.range(..self.newest).next().is_none()).then_some(position)
     }
 
-    pub fn unanswered(&mut self, position: Position) -> Option<&mut Part<T>> {
-        self.parts.get_mut(&position).filter(|part| part.outcomes.is_none())
+    /// The oldest entry, if the output is waiting for its reply.
+    pub fn unanswered_head(&self) -> Option<&Entry<T>> {
+        self.entries.values().next().filter(|entry| entry.reply.is_none())
+    }
+
+    pub fn can_pop(&self) -> bool {
+        self.entries.values().next().is_some_and(|entry| entry.reply.is_some())
+    }
+
+    pub fn unanswered(&mut self, position: Position) -> Option<&mut Entry<T>> {
+        self.entries.get_mut(&position).filter(|entry| entry.reply.is_none())
     }
 
     pub fn push(&mut self, batch: Batch<T>) {
         let board = batch.rules.board.as_ref();
-        let is_held = |board: &Board| self.last_board.iter().any(|last| last.is_clone_of(board));
-        let board_bytes = board.filter(|board| !is_held(board)).map_or(0, Board::bitmap_bytes);
+        let is_counted = |board: &Board| self.last_board.iter().any(|last| last.is_clone_of(board));
+        let board_bytes = board.filter(|board| !is_counted(board)).map_or(0, Board::bitmap_bytes);
         self.last_board = board.cloned();
-        let position = self.end;
+        self.newest = self.end;
         self.end += batch.cases.len() as u64;
-        self.add(position, batch, board_bytes);
+        self.insert(self.newest, batch, board_bytes);
     }
 
-    /// Cuts a part into pieces of at most so many cases, which wait. Returns where they are.
-    pub fn cut(&mut self, position: Position, most_cases: usize) -> Vec<Position> {
-        let Some(Part { batch, mut board_bytes, .. }) = self.remove(position) else {
+    /// Splits an entry into queued entries of at most `max_cases`, and returns their positions.
+    pub fn split(&mut self, mut position: Position, max_cases: usize) -> Vec<Position> {
+        let Some(Entry { batch, mut board_bytes, .. }) = self.remove(position) else {
             return Vec::new();
         };
-        let (mut pieces, mut next) = (Vec::new(), position);
-        for piece in Arc::unwrap_or_clone(batch).into_parts(most_cases) {
-            pieces.push(next);
+        let mut positions = Vec::new();
+        for piece in Arc::unwrap_or_clone(batch).split(max_cases) {
+            positions.push(position);
             let cases = piece.cases.len();
-            self.add(next, piece, std::mem::take(&mut board_bytes));
-            next += cases as u64;
+            self.insert(position, piece, mem::take(&mut board_bytes));
+            position += cases as u64;
         }
-        pieces
+        positions
     }
 
-    /// Notes that the part is the link's to answer.
-    pub fn give(&mut self, position: Position, link: LinkId, now: Instant) {
-        self.waiting.remove(&position);
-        if let Some(part) = self.unanswered(position) {
-            part.holder = Some((link, now));
+    pub fn assign(&mut self, position: Position, subchannel: SubchannelId, now: Instant) {
+        self.queued.remove(&position);
+        if let Some(entry) = self.unanswered(position) {
+            entry.assigned = Some((subchannel, now));
         }
     }
 
-    /// Has the part wait again, unless it has been answered or given to another link since.
-    pub fn take_back(&mut self, position: Position, link: LinkId) -> Option<&mut Part<T>> {
-        self.unanswered(position)?.holder.take_if(|(holder, _)| *holder == link)?;
-        self.waiting.insert(position);
+    /// Queues the entry again, unless it has since been answered or assigned to another subchannel.
+    pub fn requeue(&mut self, position: Position, from: SubchannelId) -> Option<&mut Entry<T>> {
+        self.unanswered(position)?.assigned.take_if(|(subchannel, _)| *subchannel == from)?;
+        self.queued.insert(position);
         self.unanswered(position)
     }
 
-    /// Returns the part's weight, unless it has been answered or cut since these were asked for.
-    pub fn answer(&mut self, position: Position, outcomes: Outcomes) -> Option<usize> {
-        let part = self.unanswered(position)?;
-        let (cases, bytes) = (part.batch.cases.len(), outcomes.bytes());
-        if cases != outcomes.moves.len() {
+    /// Stores a reply, and returns its entry's weight. The reply is dropped if the entry has been
+    /// answered or split since it was sent.
+    pub fn answer(&mut self, position: Position, reply: Reply) -> Option<usize> {
+        let entry = self.entries.get_mut(&position)?;
+        if entry.reply.is_some() || entry.batch.cases.len() != reply.cases() {
             return None;
         }
-        part.outcomes = Some(outcomes);
-        self.waiting.remove(&position);
-        self.totals.bytes += bytes;
-        self.totals.unanswered -= 1;
-        Some(cases.max(CASES_PER_REQUEST))
+        self.totals.apply(entry, usize::saturating_sub);
+        entry.reply_bytes = reply.bytes();
+        entry.reply = Some(reply);
+        self.totals.apply(entry, usize::saturating_add);
+        self.queued.remove(&position);
+        Some(entry.weight())
     }
 
-    /// The oldest part, if it has been answered.
-    pub fn pop(&mut self) -> Option<Answered<T>> {
-        let (&position, _) = self.parts.first_key_value().filter(|_| self.is_next_answered())?;
-        let Part { batch, outcomes, .. } = self.remove(position)?;
-        Some(Answered { batch, outcomes: outcomes? })
+    /// Removes the oldest entry, if it has been answered.
+    pub fn pop(&mut self) -> Option<(Arc<Batch<T>>, Reply)> {
+        let (&position, _) = self.entries.first_key_value().filter(|_| self.can_pop())?;
+        let Entry { batch, reply, .. } = self.remove(position)?;
+        Some((batch, reply?))
     }
 
-    /// Drops the parts from this one on. Returns whether there were any.
+    /// Drops the entries from `end` on. Returns whether there were any.
     pub fn truncate(&mut self, end: Position) -> bool {
-        let before = self.parts.len();
-        while let Some((&position, _)) = self.parts.range(end..).next() {
+        let before = self.entries.len();
+        while let Some((&position, _)) = self.entries.range(end..).next() {
             self.remove(position);
         }
-        self.parts.len() < before
+        self.entries.len() < before
     }
 
-    fn add(&mut self, position: Position, batch: Batch<T>, board_bytes: usize) {
-        let batch = Arc::new(batch);
-        let part = Part { batch, holder: None, overtakings: 0, outcomes: None, board_bytes };
-        self.totals.apply(&part, usize::saturating_add);
-        self.parts.insert(position, part);
-        self.waiting.insert(position);
-    }
-
-    fn remove(&mut self, position: Position) -> Option<Part<T>> {
-        let part = self.parts.remove(&position)?;
-        self.totals.apply(&part, usize::saturating_sub);
-        self.waiting.remove(&position);
-        Some(part)
-    }
-}
-
-impl Totals {
-    fn apply<T>(&mut self, part: &Part<T>, change: fn(usize, usize) -> usize) {
-        let (cases, answers) = (&part.batch.cases, part.outcomes.as_ref());
-        let bytes = size_of::<(Part<T>, Batch<T>)>()
-            + cases.capacity() * size_of::<T>()
-            + part.board_bytes
-            + answers.map_or(0, Outcomes::bytes);
-        *self = Self {
-            cases: change(self.cases, cases.len()),
-            weight: change(self.weight, cases.len().max(CASES_PER_REQUEST)),
-            bytes: change(self.bytes, bytes),
-            unanswered: change(self.unanswered, answers.is_none().into()),
+    fn insert(&mut self, position: Position, batch: Batch<T>, board_bytes: usize) {
+        let entry = Entry {
+            reply_bytes: Reply::max_bytes(&batch),
+            batch: Arc::new(batch),
+            assigned: None,
+            hedges: 0,
+            reply: None,
+            board_bytes,
         };
+        self.totals.apply(&entry, usize::saturating_add);
+        self.entries.insert(position, entry);
+        self.queued.insert(position);
+    }
+
+    fn remove(&mut self, position: Position) -> Option<Entry<T>> {
+        let entry = self.entries.remove(&position)?;
+        self.totals.apply(&entry, usize::saturating_sub);
+        self.queued.remove(&position);
+        Some(entry)
     }
 }

@@ -1,7 +1,10 @@
-//! Which link gets which part of the backlog. There is no I/O here, and no clock: times are given.
+//! Chooses the subchannel for each entry of the reorder buffer. It does no I/O, and the time is
+//! always passed in.
 //!
-//! A link is first promised a part, and takes it only when it can send it. Until then, the promise
-//! can be withdrawn at no cost.
+//! An entry is *queued*, then *assigned* to the subchannel that should answer it soonest, and *in
+//! flight* once that subchannel can send it. Until then the assignment can be withdrawn at no cost.
+//! An entry that keeps the output waiting is *hedged*: it is sent to another replica as well, and the
+//! first reply counts.
 
 use std::{
     collections::{BTreeMap, BTreeSet, VecDeque},
@@ -10,233 +13,255 @@ use std::{
     time::Duration,
 };
 
-use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use super::{
-    backlog::{Backlog, Position},
-    window::{CaseWindow, FEW_LINKS},
+    reorder_buffer::{Position, ReorderBuffer},
+    window::{FEW_SUBCHANNELS, Window},
+    wire::{Reply, UserCase},
 };
 use crate::{
-    batch::{Batch, Outcomes},
-    link::LinkId,
-    pace::Pace,
+    balance::{Sample, Subchannel, SubchannelId},
+    types::batch::Batch,
 };
 
-/// How much longer than another replica would need that one may keep everything waiting.
-const PATIENCE: Duration = Duration::from_millis(100);
+/// An entry is hedged once it has waited this much longer than an idle replica should need for it.
+const HEDGE_DELAY: Duration = Duration::from_millis(100);
 
-/// The links that are compared for each part. With more than these, they take turns.
+/// This many subchannels are compared for each entry. If there are more, they take turns.
 const CANDIDATES: usize = 8;
 
-/// A part that is too large is cut into this many at a time, in case the link proves quicker.
-const PIECES: usize = 16;
+/// An entry that is too large for its subchannel is split into at most this many pieces at a time,
+/// in case the subchannel proves faster than its estimate.
+const MAX_PIECES: usize = 16;
 
-pub struct Schedule<T> {
-    pub backlog: Backlog<T>,
-    most_bytes: usize,
-    window: CaseWindow,
-    loads: BTreeMap<LinkId, Load>,
-    /// The links that may be promised more, and the last of them to be a candidate.
-    open: BTreeSet<LinkId>,
-    last_candidate: LinkId,
-    /// The parts before this one have been shared out.
-    unshared: Position,
+pub struct Scheduler<T> {
+    pub buffer: ReorderBuffer<T>,
+    window: Window,
+    loads: BTreeMap<SubchannelId, Load>,
+    /// The subchannels that may be assigned more.
+    available: BTreeSet<SubchannelId>,
+    /// The round robin of candidates goes on after this subchannel.
+    last_candidate: SubchannelId,
+    /// The batches before this position have been split between the subchannels already.
+    split_up_to: Position,
 }
 
-/// What one call of a link has to do.
+/// The work of one call on one subchannel.
 struct Load {
-    pace: Arc<Mutex<Pace>>,
-    promised: VecDeque<Position>,
-    owed: VecDeque<Request>,
-    /// When it last answered, or got work after having none.
-    since: Instant,
+    subchannel: Subchannel,
+    assigned: VecDeque<Position>,
+    in_flight: VecDeque<InFlight>,
+    /// When the call last answered, or was given work after being idle.
+    busy_since: Instant,
     has_answered: bool,
-    is_closed: bool,
+    /// Whether the call has sent its last request.
+    is_half_closed: bool,
 }
 
-/// A part as it was sent.
+/// An entry as it was sent.
 #[derive(Clone, Copy)]
-pub struct Request {
+pub struct InFlight {
     pub position: Position,
     pub cases: usize,
-    pub sent: Instant,
+    pub sent_at: Instant,
 }
 
 impl Load {
     fn requests(&self) -> usize {
-        self.promised.len() + self.owed.len()
+        self.assigned.len() + self.in_flight.len()
     }
 
-    /// Least for the link that should answer one more part soonest.
+    /// Least for the subchannel that should answer one more request soonest. Ties go to the one
+    /// with the fewest requests, and then to the least recently used.
     fn rank(&self, now: Instant) -> (Duration, usize, Option<Instant>) {
-        let pace = self.pace.lock();
+        let latency = self.subchannel.latency();
         let wait = match self.requests() {
-            0 => pace.wait_if_idle(now),
-            requests => pace.wait_behind(requests, now - self.since),
+            0 => latency.when_idle(now),
+            requests => latency.when_busy(requests, now - self.busy_since),
         };
-        (wait, self.requests(), pace.last_used)
+        (wait, self.requests(), latency.last_used())
     }
 }
 
-impl<T: Copy> Schedule<T> {
-    pub fn new(most_bytes: usize) -> Self {
-        let (window, loads, open, last_candidate) = Default::default();
-        let backlog = Backlog::new();
-        Self { backlog, most_bytes, window, loads, open, last_candidate, unshared: 0 }
+impl<T: UserCase> Scheduler<T> {
+    pub fn new(max_bytes: usize) -> Self {
+        Self {
+            buffer: ReorderBuffer::new(max_bytes),
+            window: Window::default(),
+            loads: BTreeMap::new(),
+            available: BTreeSet::new(),
+            last_candidate: SubchannelId::default(),
+            split_up_to: 0,
+        }
     }
 
-    /// Whether to take more input.
-    pub fn has_room(&self) -> bool {
-        let held = self.backlog.totals();
-        held.weight < self.window.cases(self.loads.len()) && held.bytes < self.most_bytes
+    /// Whether both the window and the memory limit allow more input.
+    pub fn can_push(&self) -> bool {
+        self.buffer.totals().weight < self.window.size(self.loads.len()) && !self.buffer.is_full()
     }
 
-    /// Whether to leave answers unread, until the caller has taken some. Routes can be far larger
-    /// than their cases.
-    pub fn is_overfull(&self) -> bool {
-        self.backlog.totals().bytes > self.most_bytes && self.backlog.is_next_answered()
+    pub fn oldest_in_flight(&self, id: SubchannelId) -> Option<InFlight> {
+        self.loads.get(&id)?.in_flight.front().copied()
     }
 
-    /// The oldest request that the link has yet to answer.
-    pub fn oldest_owed(&self, link: LinkId) -> Option<Request> {
-        self.loads.get(&link)?.owed.front().copied()
+    /// Whether the subchannel's present call has had any reply.
+    pub fn has_answered(&self, id: SubchannelId) -> bool {
+        self.loads.get(&id).is_some_and(|load| load.has_answered)
     }
 
-    pub fn has_answered(&self, link: LinkId) -> bool {
-        self.loads.get(&link).is_some_and(|load| load.has_answered)
-    }
-
-    /// Whether any call has had all its answers, and so is about to end.
+    /// Whether any call has had all its replies, and so is about to end.
     pub fn has_finished_call(&self) -> bool {
-        self.loads.values().any(|load| load.has_answered && load.owed.is_empty())
+        self.loads.values().any(|load| load.has_answered && load.in_flight.is_empty())
     }
 
-    /// The link is ready to make a call.
-    pub fn join(&mut self, link: LinkId, pace: Arc<Mutex<Pace>>, now: Instant) {
-        let (promised, owed) = Default::default();
-        let load = Load { pace, promised, owed, since: now, has_answered: false, is_closed: false };
-        self.loads.insert(link, load);
-        self.open.insert(link);
-        // Otherwise short jobs would only ever look at the first links.
-        if self.unshared == 0 {
-            self.last_candidate = link;
+    /// Adds a subchannel that is ready to make a call.
+    pub fn add(&mut self, subchannel: Subchannel, now: Instant) {
+        let id = subchannel.id();
+        let load = Load {
+            subchannel,
+            assigned: VecDeque::new(),
+            in_flight: VecDeque::new(),
+            busy_since: now,
+            has_answered: false,
+            is_half_closed: false,
+        };
+        self.loads.insert(id, load);
+        self.available.insert(id);
+        // Subchannels are added in random order, so the round robin starts at a random one.
+        // Otherwise short streams would only ever use the first few.
+        if self.split_up_to == 0 {
+            self.last_candidate = id;
         }
     }
 
-    /// The link's call will take no more.
-    pub fn close(&mut self, link: LinkId) {
-        self.open.remove(&link);
-        self.loads.entry(link).and_modify(|load| load.is_closed = true);
+    /// Assigns nothing more to the subchannel's call.
+    pub fn half_close(&mut self, id: SubchannelId) {
+        self.available.remove(&id);
+        self.loads.entry(id).and_modify(|load| load.is_half_closed = true);
     }
 
-    /// The link's call has ended, and will answer nothing more.
-    pub fn leave(&mut self, link: LinkId) {
-        self.open.remove(&link);
-        let Some(Load { promised, owed, .. }) = self.loads.remove(&link) else { return };
-        for position in owed.into_iter().map(|request| request.position).chain(promised) {
-            self.backlog.take_back(position, link);
+    /// Removes a subchannel whose call has ended, and requeues what it left unanswered.
+    pub fn remove(&mut self, id: SubchannelId) {
+        self.available.remove(&id);
+        let Some(Load { assigned, in_flight, .. }) = self.loads.remove(&id) else { return };
+        for position in in_flight.into_iter().map(|request| request.position).chain(assigned) {
+            self.buffer.requeue(position, id);
         }
     }
 
-    /// Promises the first waiting part to whichever link should answer it soonest.
-    pub fn promise(&mut self, now: Instant) -> Option<LinkId> {
-        let position = self.backlog.first_waiting()?;
-        let link = self.soonest(now)?;
-        self.share_out(position, now);
-        self.backlog.give(position, link, now);
-        let load = self.loads.get_mut(&link)?;
+    /// Assigns the oldest queued entry, and returns the subchannel that got it.
+    pub fn assign_next(&mut self, now: Instant) -> Option<SubchannelId> {
+        let position = self.buffer.next_to_assign()?;
+        let id = self.pick(now)?;
+        self.split_between_subchannels(position, now);
+        self.buffer.assign(position, id, now);
+        let load = self.loads.get_mut(&id)?;
         if load.requests() == 0 {
-            (load.since, load.pace.lock().last_used) = (now, Some(now));
+            load.busy_since = now;
+            load.subchannel.record_use(now);
         }
-        load.promised.push_back(position);
-        Some(link)
+        load.assigned.push_back(position);
+        Some(id)
     }
 
-    fn soonest(&mut self, now: Instant) -> Option<LinkId> {
-        let in_turn = self.open.range((Excluded(self.last_candidate), Unbounded)).chain(&self.open);
-        let candidates = in_turn.take(CANDIDATES.min(self.open.len())).copied();
-        let candidates = candidates.inspect(|&link| self.last_candidate = link);
-        candidates.min_by_key(|link| self.loads.get(link).map(|load| load.rank(now)))
+    /// The best of the next few available subchannels.
+    fn pick(&mut self, now: Instant) -> Option<SubchannelId> {
+        let after_last = self.available.range((Excluded(self.last_candidate), Unbounded));
+        let candidates =
+            after_last.chain(&self.available).take(CANDIDATES.min(self.available.len()));
+        let candidates = candidates.copied().inspect(|&id| self.last_candidate = id);
+        candidates.min_by_key(|id| self.loads.get(id).map(|load| load.rank(now)))
     }
 
-    /// Cuts a new batch into a piece for each link. Many links get larger pieces if they have plenty
-    /// to do, or are so quick that more requests would only add to the work.
-    fn share_out(&mut self, position: Position, now: Instant) {
-        let part = self.backlog.unanswered(position).filter(|_| position >= self.unshared);
-        let Some(cases) = part.map(|part| part.batch.cases.len()) else { return };
-        self.unshared = position + cases as u64;
-        let links = self.open.len();
-        let mut share = cases.div_ceil(links);
-        if links > FEW_LINKS {
-            let plenty = self.backlog.totals().cases / (2 * links);
-            share = share.max(plenty).max(self.window.cases_a_moment(now));
+    /// Splits a new batch into one piece for each subchannel. With many subchannels the pieces are
+    /// larger if there are enough batches to go round, or if smaller ones would take no time.
+    fn split_between_subchannels(&mut self, position: Position, now: Instant) {
+        let entry = self.buffer.unanswered(position).filter(|_| position >= self.split_up_to);
+        let Some(cases) = entry.map(|entry| entry.batch.cases.len()) else { return };
+        self.split_up_to = position + cases as u64;
+        let subchannels = self.available.len();
+        let mut share = cases.div_ceil(subchannels);
+        if subchannels > FEW_SUBCHANNELS {
+            let two_requests_each = self.buffer.totals().cases / (2 * subchannels);
+            share = share.max(two_requests_each).max(self.window.cases_per_slice(now));
         }
         if share < cases {
-            self.backlog.cut(position, share);
+            self.buffer.split(position, share);
         }
     }
 
-    /// The next part that the link was promised, now that it can send it.
-    pub fn take(&mut self, link: LinkId, now: Instant) -> Option<Arc<Batch<T>>> {
-        let load = self.loads.get_mut(&link)?;
-        let most_cases = load.pace.lock().most_cases(now);
+    /// Takes the subchannel's next assigned batch, which is then in flight.
+    pub fn take(&mut self, id: SubchannelId, now: Instant) -> Option<Arc<Batch<T>>> {
+        let load = self.loads.get_mut(&id)?;
+        let max_cases = load.subchannel.latency().max_cases(now);
         loop {
-            let position = load.promised.pop_front()?;
-            let Some(part) = self.backlog.unanswered(position) else { continue };
-            let cases = part.batch.cases.len();
-            if cases <= most_cases {
-                load.owed.push_back(Request { position, cases, sent: now });
-                return Some(Arc::clone(&part.batch));
+            let position = load.assigned.pop_front()?;
+            let Some(entry) = self.buffer.unanswered(position) else { continue };
+            let cases = entry.batch.cases.len();
+            if cases <= max_cases {
+                load.in_flight.push_back(InFlight { position, cases, sent_at: now });
+                return Some(Arc::clone(&entry.batch));
             }
-            let pieces = self.backlog.cut(position, most_cases.max(cases.div_ceil(PIECES)));
+            let pieces = self.buffer.split(position, max_cases.max(cases.div_ceil(MAX_PIECES)));
             for piece in pieces.into_iter().rev() {
-                self.backlog.give(piece, link, now);
-                load.promised.push_front(piece);
+                self.buffer.assign(piece, id, now);
+                load.assigned.push_front(piece);
             }
         }
     }
 
-    /// The link has answered the oldest request that it owes. The first answer to a part counts.
-    pub fn note_answer(&mut self, link: LinkId, outcomes: Outcomes, now: Instant) {
-        let Some(load) = self.loads.get_mut(&link) else { return };
-        let Some(Request { position, cases, sent }) = load.owed.pop_front() else { return };
-        let mut pace = load.pace.lock();
-        pace.note_answer(cases, now - load.since, now - sent);
-        (pace.last_used, load.since, load.has_answered) = (Some(now), now, true);
-        if load.owed.is_empty() && !load.is_closed {
-            self.open.insert(link);
+    /// Takes the reply to the subchannel's oldest request in flight.
+    pub fn answer(&mut self, id: SubchannelId, reply: Reply, now: Instant) {
+        let Some(load) = self.loads.get_mut(&id) else { return };
+        let Some(InFlight { position, cases, sent_at }) = load.in_flight.pop_front() else {
+            return;
+        };
+        let sample =
+            Sample { cases, service_time: now - load.busy_since, round_trip: now - sent_at };
+        load.subchannel.record_answer(sample, now);
+        load.busy_since = now;
+        load.has_answered = true;
+        if load.in_flight.is_empty() && !load.is_half_closed {
+            self.available.insert(id);
         }
-        if let Some(weight) = self.backlog.answer(position, outcomes) {
-            self.window.note_answer(cases, weight, now - sent, now);
+        if let Some(weight) = self.buffer.answer(position, reply) {
+            self.window.record_answer(cases, weight, sample.round_trip, now);
         }
     }
 
-    /// If a replica has kept the output waiting while another is idle, has its work wait again. It
-    /// gets no more until it has caught up. This looks at every link, so it is not for every event.
-    pub fn overtake(&mut self, now: Instant) -> Option<()> {
-        let awaited = self.backlog.awaited()?;
-        let (late, given) = awaited.holder?;
-        let elsewhere = self.open.iter().filter(|link| link.replica != late.replica);
-        let idle = elsewhere.map(|link| &self.loads[link]).filter(|load| load.requests() == 0);
-        let wait = idle.map(|load| load.pace.lock().work()).min()?;
-        // A part that is just heavy should not end up on every replica.
-        let patience = (PATIENCE + (self.window.round_trip() + wait) * 2)
-            .saturating_mul(4_u32.saturating_pow(awaited.overtakings));
-        (now - given >= patience).then_some(())?;
-
-        for (&link, load) in self.loads.iter_mut().filter(|(id, _)| id.replica == late.replica) {
-            load.pace.lock().note_overtaken(now - given, now);
-            let owed = load.owed.iter().map(|request| request.position);
-            for position in owed.chain(load.promised.drain(..)) {
-                if let Some(part) = self.backlog.take_back(position, link) {
-                    part.overtakings += 1;
+    /// Requeues all the work of a replica that keeps the output waiting while another is idle. The
+    /// late replica is assigned nothing more until it has caught up.
+    ///
+    /// This looks at every subchannel, so it is called on a timer rather than for each event.
+    pub fn hedge(&mut self, now: Instant) {
+        let Some((late, waited)) = self.late_replica(now) else { return };
+        for (&id, load) in self.loads.iter_mut().filter(|(id, _)| id.replica == late) {
+            load.subchannel.record_hedge(waited, now);
+            let in_flight = load.in_flight.iter().map(|request| request.position);
+            for position in in_flight.chain(load.assigned.drain(..)) {
+                if let Some(entry) = self.buffer.requeue(position, id) {
+                    entry.hedges += 1;
                 }
             }
-            if !load.owed.is_empty() {
-                self.open.remove(&link);
+            if !load.in_flight.is_empty() {
+                self.available.remove(&id);
             }
         }
-        Some(())
+    }
+
+    /// The replica to hedge against, and how long the output has waited for it.
+    fn late_replica(&self, now: Instant) -> Option<(usize, Duration)> {
+        let head = self.buffer.unanswered_head()?;
+        let (late, assigned_at) = head.assigned?;
+        let others = self.available.iter().filter(|id| id.replica != late.replica);
+        let idle = others.map(|id| &self.loads[id]).filter(|load| load.requests() == 0);
+        let service_time = idle.map(|load| load.subchannel.latency().service_time()).min()?;
+        // The delay grows with each hedge, so that an entry which is just heavy does not end up on
+        // every replica.
+        let delay = (HEDGE_DELAY + (self.window.min_round_trip() + service_time) * 2)
+            .saturating_mul(4_u32.saturating_pow(head.hedges));
+        let waited = now - assigned_at;
+        (waited >= delay).then_some((late.replica, waited))
     }
 }

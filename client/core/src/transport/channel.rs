@@ -1,25 +1,30 @@
-//! What the generated stubs call through, whoever made the connection.
+//! Makes the service's calls, whoever made the connection.
 
-use std::{
-    sync::Arc,
-    task::{Context, Poll},
-};
+use std::{error::Error as _, io, iter, pin::pin, sync::Arc};
 
 use bytes::Bytes;
 use futures_util::{
-    FutureExt,
+    FutureExt, Stream, TryFutureExt, TryStreamExt,
     future::{self, BoxFuture},
+    stream,
 };
-use http::{HeaderMap, Request, Response};
-use knight_proto::v1::knight_service_client::KnightServiceClient;
-use tonic::{Status, body::Body, codec::CompressionEncoding::Gzip};
+use http::{HeaderMap, Request, Response, header};
+use knight_proto::v1::{
+    MapDistancesRequest, MapDistancesResponse, SolveRequest, SolveResponse,
+    knight_service_server::SERVICE_NAME,
+};
+use prost::Message;
+use tonic::{GrpcMethod, Status, body::Body};
+use tonic_health::pb::{
+    HealthCheckRequest, HealthCheckResponse, health_check_response::ServingStatus, health_server,
+};
 use tower::{BoxError, Service, ServiceExt};
 
-use super::{connection::Connection, gateway, gzip, keepalive};
+use super::{connection::Connection, framing, keepalive, response, tls};
 use crate::{error::Error, options::Options};
 
-/// A shorter word of a header's value is too common to be a secret, or to be cut from messages.
-const SHORTEST_SECRET: usize = 4;
+/// A shorter word of a header's value is too common to be a secret, so it is not redacted.
+const MIN_SECRET_BYTES: usize = 4;
 
 /// Whatever tonic's generated clients can call through, and threads can share: a `Channel`, one
 /// with an interceptor or layers, or a server's own service.
@@ -43,97 +48,164 @@ where
     type Body = B;
 }
 
-type Sent = BoxFuture<'static, Result<Response<Body>, BoxError>>;
+type ResponseFuture = BoxFuture<'static, Result<Response<Body>, BoxError>>;
 
-/// What takes requests to a replica.
+/// Carries HTTP requests to one replica.
 #[derive(Clone)]
-pub enum Carrier {
-    Ours(Arc<Connection>),
-    Given(Arc<dyn Fn(Request<Body>) -> Sent + Send + Sync>),
+pub enum Transport {
+    Http2(Arc<Connection>),
+    /// The user's own [`GrpcChannel`].
+    Custom(Arc<dyn Fn(Request<Body>) -> ResponseFuture + Send + Sync>),
 }
 
-impl Carrier {
-    pub fn given(channel: impl GrpcChannel) -> Self {
-        Self::Given(Arc::new(move |request| {
-            let sent = channel.clone().oneshot(request);
-            sent.map(|sent| Ok(sent.map_err(Into::into)?.map(Body::new))).boxed()
+impl Transport {
+    pub fn custom(channel: impl GrpcChannel) -> Self {
+        Self::Custom(Arc::new(move |request| {
+            let response = channel.clone().oneshot(request);
+            response.map(|response| Ok(response.map_err(Into::into)?.map(Body::new))).boxed()
         }))
     }
 
-    /// Whether a new call can be made on it.
+    /// Whether a new call can be made on this transport.
     pub fn is_usable(&self) -> bool {
         match self {
-            Self::Ours(connection) => connection.is_usable(),
-            Self::Given(_) => true,
+            Self::Http2(connection) => connection.is_usable(),
+            Self::Custom(_) => true,
+        }
+    }
+
+    fn send(&self, request: Request<Body>) -> ResponseFuture {
+        match self.clone() {
+            Self::Http2(connection) => async move { connection.send(request).await }.boxed(),
+            Self::Custom(send) => send(request),
         }
     }
 }
 
-/// Adds the caller's headers to a call, and screens its response.
-#[derive(Clone)]
+/// Which messages of a call are compressed, if the user has turned compression on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Gzip {
+    Never,
+    Requests,
+    RequestsAndResponses,
+}
+
+/// A transport, with the values that the user's headers had when the call began.
 pub struct Channel {
-    carrier: Carrier,
+    transport: Transport,
+    /// The replica's name, for errors.
+    address: String,
     headers: HeaderMap,
     options: Arc<Options>,
-    compresses: bool,
 }
 
 impl Channel {
-    pub fn new(carrier: Carrier, options: Arc<Options>) -> Self {
-        Self { carrier, headers: options.current_headers(), options, compresses: false }
+    pub fn new(transport: Transport, address: String, options: Arc<Options>) -> Self {
+        Self { transport, address, headers: options.current_headers(), options }
     }
 
-    /// Responses are compressed only if they are `bulky`. Counts are a fifth the size of their
-    /// cases, so they set no link's pace, and a server's gzip would cost more than all else.
-    pub fn stub(&self, bulky: bool) -> KnightServiceClient<Self> {
-        let compresses = self.options.compress;
-        let stub = KnightServiceClient::new(Self { compresses, ..self.clone() });
-        if compresses && bulky { stub.accept_compressed(Gzip) } else { stub }
+    /// Whether this channel's calls go over the same connection as `transport`.
+    pub fn uses(&self, transport: &Transport) -> bool {
+        matches!((&self.transport, transport), (Transport::Http2(ours), Transport::Http2(theirs))
+            if Arc::ptr_eq(ours, theirs))
     }
 
-    /// Completes if the server is found dead while something is owed.
-    pub async fn silence(&self, is_owed: impl Fn() -> bool) -> Status {
-        let Carrier::Ours(connection) = &self.carrier else { return future::pending().await };
-        keepalive::silence(connection, self, self.options.connect_timeout, is_owed).await
+    /// Responses are compressed only for routes. Counts are a fifth of the size of their cases, so
+    /// compressing them would cost the server much and save nothing.
+    pub fn solve(
+        &self,
+        requests: impl Stream<Item = SolveRequest> + Send + 'static,
+        has_routes: bool,
+    ) -> impl Stream<Item = Result<SolveResponse, Status>> {
+        let gzip = if has_routes { Gzip::RequestsAndResponses } else { Gzip::Requests };
+        self.call(GrpcMethod::new(SERVICE_NAME, "Solve"), requests, gzip)
     }
 
-    /// What a call's status comes to. Later calls make a new connection, on which a proxy may choose
-    /// another replica.
-    pub fn failure(&self, address: &str, mut status: Status) -> Error {
-        if let Carrier::Ours(connection) = &self.carrier {
-            connection.retire();
-        }
-        // A gateway may quote the token that it refuses.
-        let values = self.headers.values().filter_map(|it| str::from_utf8(it.as_bytes()).ok());
-        for word in values.flat_map(str::split_whitespace) {
-            if word.len() >= SHORTEST_SECRET && status.message().contains(word) {
-                let message = status.message().replace(word, "***");
-                status = Status::with_metadata(status.code(), message, status.metadata().clone());
-            }
-        }
-        Error::of_call(address, status)
-    }
-}
-
-impl Service<Request<Body>> for Channel {
-    type Response = Response<Body>;
-    type Error = BoxError;
-    type Future = Sent;
-
-    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), BoxError>> {
-        Poll::Ready(Ok(()))
+    pub fn map_distances(
+        &self,
+        request: MapDistancesRequest,
+    ) -> impl Stream<Item = Result<MapDistancesResponse, Status>> {
+        let method = GrpcMethod::new(SERVICE_NAME, "MapDistances");
+        self.call(method, stream::iter([request]), Gzip::RequestsAndResponses)
     }
 
-    fn call(&mut self, mut request: Request<Body>) -> Sent {
-        request.headers_mut().extend(self.headers.clone());
-        let request = if self.compresses { gzip::compress(request) } else { request };
-        let carrier = self.carrier.clone();
-        Box::pin(async move {
-            let response = match carrier {
-                Carrier::Ours(connection) => connection.send(request).await?,
-                Carrier::Given(send) => send(request).await?,
+    pub async fn check_health(&self, service: &str) -> Result<ServingStatus, Status> {
+        let method = GrpcMethod::new(health_server::SERVICE_NAME, "Check");
+        let request = HealthCheckRequest { service: service.into() };
+        let mut responses = pin!(self.call(method, stream::iter([request]), Gzip::Never));
+        let response: Option<HealthCheckResponse> = responses.try_next().await?;
+        // Reading on to the status ends the call with `OK` rather than cancelling it.
+        responses.try_next().await?;
+        Ok(response.ok_or_else(|| Status::internal("the health check had no response"))?.status())
+    }
+
+    /// Completes if the server goes silent while `is_waiting` for a response. The user's own channel
+    /// has its own keepalive, so for that this never completes.
+    pub async fn until_dead(&self, is_waiting: impl Fn() -> bool) -> Status {
+        let Transport::Http2(connection) = &self.transport else { return future::pending().await };
+        let probe = || self.check_health("");
+        keepalive::until_dead(connection, self.options.connect_timeout, is_waiting, probe).await
+    }
+
+    /// The error of a call that ended with `status`, with the user's header values redacted.
+    ///
+    /// A failure of the transport also arrives as a status, and differs only in having a source.
+    pub fn error(&self, status: Status) -> Error {
+        let address = self.address.clone();
+        let causes = || iter::successors(status.source(), |&cause| cause.source());
+        if let Some(root_cause) = causes().last() {
+            let kind = if causes().any(tls::is_failure) {
+                io::ErrorKind::InvalidData
+            } else {
+                io::ErrorKind::Other
             };
-            Ok(gateway::screen(response)?)
-        })
+            let source = io::Error::new(kind, self.redact(&root_cause.to_string()));
+            return Error::Lost { address, source };
+        }
+        let message = self.redact(status.message());
+        if message == status.message() {
+            return Error::Status { address, status };
+        }
+        // The details are left out, since they may quote the same value.
+        let status = Status::with_metadata(status.code(), message, status.metadata().clone());
+        Error::Status { address, status }
+    }
+
+    /// A gateway may quote the token that it refuses.
+    fn redact(&self, text: &str) -> String {
+        let values =
+            self.headers.values().filter_map(|value| str::from_utf8(value.as_bytes()).ok());
+        let secrets =
+            values.flat_map(str::split_whitespace).filter(|it| it.len() >= MIN_SECRET_BYTES);
+        secrets.fold(text.to_owned(), |text, secret| text.replace(secret, "***"))
+    }
+
+    /// Sends requests and receives responses at the same time. It does not wait for the response's
+    /// headers before sending, since many servers send those only with their first message.
+    fn call<M: Message + Default>(
+        &self,
+        method: GrpcMethod<'static>,
+        requests: impl Stream<Item: Message> + Send + 'static,
+        gzip: Gzip,
+    ) -> impl Stream<Item = Result<M, Status>> {
+        let gzip = if self.options.compress { gzip } else { Gzip::Never };
+        let mut request = Request::post(format!("/{}/{}", method.service(), method.method()))
+            .version(http::Version::HTTP_2)
+            .extension(method)
+            .header(header::TE, "trailers")
+            .header(header::CONTENT_TYPE, "application/grpc");
+        if gzip != Gzip::Never {
+            request = request.header("grpc-encoding", "gzip");
+        }
+        if gzip == Gzip::RequestsAndResponses {
+            request = request.header("grpc-accept-encoding", "gzip,identity");
+        }
+        let request = request.body(framing::encode(requests, gzip != Gzip::Never));
+        let response = async move {
+            let mut request = request.map_err(|error| Status::internal(error.to_string()))?;
+            request.headers_mut().extend(self.headers.clone());
+            response::messages(self.transport.send(request).await.map_err(Status::from_error)?)
+        };
+        response.try_flatten_stream()
     }
 }

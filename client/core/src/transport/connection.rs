@@ -5,7 +5,7 @@ use std::{
     pin::Pin,
     sync::{
         Arc,
-        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+        atomic::{AtomicUsize, Ordering::Relaxed},
     },
     task::{Context, Poll, Waker, ready},
 };
@@ -24,17 +24,16 @@ use tokio_util::task::AbortOnDropHandle;
 use tonic::body::Body;
 use tower::BoxError;
 
-use super::keepalive::Pings;
+use super::pings::Pings;
 
-const OUR_NAME: &str = concat!("knight-client/", env!("CARGO_PKG_VERSION"));
+const OUR_USER_AGENT: &str = concat!("knight-client/", env!("CARGO_PKG_VERSION"));
 
-/// Closed when it is dropped.
+/// Dropping the connection closes it.
 pub struct Connection {
     requests: SendRequest<Bytes>,
     origin: (Scheme, Authority),
     pings: Mutex<Pings>,
-    bytes_heard: Arc<AtomicUsize>,
-    is_retired: AtomicBool,
+    bytes_received: Arc<AtomicUsize>,
     _driver: AbortOnDropHandle<Result<(), h2::Error>>,
 }
 
@@ -44,34 +43,30 @@ impl Connection {
         driver: impl Future<Output = Result<(), h2::Error>> + Send + 'static,
         pings: PingPong,
         origin: (Scheme, Authority),
-        bytes_heard: Arc<AtomicUsize>,
+        bytes_received: Arc<AtomicUsize>,
     ) -> Self {
         Self {
             requests,
             origin,
             pings: Mutex::new(Pings::new(pings)),
-            bytes_heard,
-            is_retired: AtomicBool::new(false),
+            bytes_received,
             _driver: AbortOnDropHandle::new(tokio::spawn(driver)),
         }
     }
 
     pub(super) fn is_usable(&self) -> bool {
         let ready = self.requests.clone().poll_ready(&mut Context::from_waker(Waker::noop()));
-        !self.is_retired.load(Relaxed) && !matches!(ready, Poll::Ready(Err(_)))
+        !matches!(ready, Poll::Ready(Err(_)))
     }
 
-    pub(super) fn retire(&self) {
-        self.is_retired.store(true, Relaxed);
+    pub(super) fn bytes_received(&self) -> usize {
+        self.bytes_received.load(Relaxed)
     }
 
-    pub(super) fn bytes_heard(&self) -> usize {
-        self.bytes_heard.load(Relaxed)
-    }
-
-    /// Returns whether a reply is due, which will show in [`Self::bytes_heard`].
+    /// Sends a ping if one is allowed. Returns whether a pong is due, which will show in
+    /// [`Self::bytes_received`].
     pub(super) fn ping(&self) -> bool {
-        self.pings.lock().ask()
+        self.pings.lock().send_if_allowed()
     }
 
     /// Sends the request's body from a task of its own, so it never waits for the response.
@@ -80,19 +75,19 @@ impl Connection {
         let (mut uri, (scheme, authority)) = (head.uri.into_parts(), self.origin.clone());
         (uri.scheme, uri.authority) = (Some(scheme), Some(authority));
         head.uri = Uri::from_parts(uri)?;
-        head.headers.entry(USER_AGENT).or_insert(HeaderValue::from_static(OUR_NAME));
+        head.headers.entry(USER_AGENT).or_insert(HeaderValue::from_static(OUR_USER_AGENT));
 
         let mut requests = self.requests.clone().ready().await?;
         let (response, stream) = requests.send_request(Request::from_parts(head, ()), false)?;
         let upload = AbortOnDropHandle::new(tokio::spawn(upload(body, stream)));
         let response = response.await?;
-        self.pings.lock().note_response();
+        self.pings.lock().record_response();
         Ok(response.map(|frames| Body::new(Download { frames, _upload: upload })))
     }
 }
 
-/// Asks for a frame only when it can start to send one. If it fails, so does the response, which
-/// says why.
+/// Polls the body only when flow control allows sending, so that unsent batches can still go to
+/// another replica. If the upload fails, so does the response, which says why.
 async fn upload(mut body: Body, mut stream: SendStream<Bytes>) -> Option<()> {
     loop {
         stream.reserve_capacity(1);

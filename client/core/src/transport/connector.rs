@@ -1,4 +1,4 @@
-//! From an address to an HTTP/2 connection that has answered, or to the reason why not.
+//! Opens an HTTP/2 connection and checks that the server answers on it, or diagnoses why not.
 
 use std::{
     io,
@@ -16,58 +16,33 @@ use tokio_rustls::{
 };
 
 use super::{
-    channel::Carrier,
     connection::Connection,
     socket::{self, Duplex, Socket},
     tls,
 };
 use crate::{
     address::{Address, Endpoint, Host},
-    error::Error,
+    error::{Error, HandshakeError},
     options::TlsOptions,
 };
 
-/// Room for the answers to the most cases that may be in flight.
+/// The stream window holds the counts of the most cases that may be in flight.
 const STREAM_WINDOW: u32 = 4 << 20;
 
-/// So large that a paused stream holds up no other. h2 also allows unread small frames in
-/// proportion to it, and drops the connection beyond that.
+/// The connection window is so large that a paused stream holds up no other. h2 also allows unread
+/// small frames in proportion to it, and drops the connection beyond that.
 const CONNECTION_WINDOW: u32 = 1 << 30;
 
-/// A server took the connection, and did not go on as gRPC does. See [`Error::handshake`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum HandshakeError {
-    /// A proxy also does this if one side uses TLS and the other does not.
-    #[error("the server hung up without a word, so it may be full or restarting")]
-    HungUp,
-    /// The server may use TLS.
-    #[error("the server's reply is not HTTP/2")]
-    NotHttp2,
-    /// The server may not use TLS.
-    #[error("the server's reply is not TLS")]
-    NotTls,
-    /// The server may want a certificate, or another one.
-    #[error("the server ended the TLS session")]
-    TlsRefused,
-    /// A self-signed certificate is often made so.
-    #[error(
-        "the server's certificate is an authority's; make it again with basicConstraints=CA:FALSE"
-    )]
-    AuthorityAsServer,
-}
-
 /// How to connect to the replicas of one host.
-pub struct Dialer {
+pub struct Connector {
     pub host: Host,
-    /// What calls are addressed to.
+    /// The `:authority` of every call.
     authority: Authority,
     tls: Option<(TlsConnector, ServerName<'static>)>,
 }
 
-impl Dialer {
-    /// One for each host of the address.
-    pub fn all(address: Address, options: &TlsOptions) -> Result<Vec<Arc<Self>>, Error> {
+impl Connector {
+    pub fn for_each_host(address: Address, options: &TlsOptions) -> Result<Vec<Arc<Self>>, Error> {
         let hosts = address.hosts;
         let is_asked_for = *options != TlsOptions::default();
         if is_asked_for && hosts.iter().any(|host| host.tls == Some(false)) {
@@ -75,7 +50,7 @@ impl Dialer {
         }
         let uses_tls = is_asked_for || hosts.iter().any(|host| host.tls == Some(true));
         let connector = uses_tls.then(|| tls::connector(options)).transpose()?;
-        let dialer = |host: Host| {
+        let for_host = |host: Host| {
             let name = || tls::server_name(options.server_name.as_deref().unwrap_or(host.name()));
             let tls = connector.clone().map(|connector| Ok((connector, name()?))).transpose()?;
             // A proxy chooses its virtual host by this, and may insist that TLS names the same one.
@@ -88,19 +63,29 @@ impl Dialer {
             let authority = authority.unwrap_or_else(|| host.authority.clone());
             Ok(Arc::new(Self { host, authority, tls }))
         };
-        hosts.into_iter().map(dialer).collect()
+        hosts.into_iter().map(for_host).collect()
     }
 
-    pub async fn connect(&self, endpoint: &Endpoint) -> io::Result<Carrier> {
-        let heard: Arc<AtomicUsize> = Arc::default();
-        let socket = Socket::connect(endpoint, Arc::clone(&heard)).await?;
-        let greeted = self.greet(socket, Arc::clone(&heard)).await;
-        greeted.map(|connection| Carrier::Ours(Arc::new(connection))).map_err(|error| {
-            self.diagnose(&error, heard.load(Relaxed) > 0).map_or(error, io::Error::other)
+    /// The error's kind is `InvalidData` if TLS failed.
+    pub async fn connect(&self, endpoint: &Endpoint) -> io::Result<Connection> {
+        let received: Arc<AtomicUsize> = Arc::default();
+        let socket = Socket::connect(endpoint, Arc::clone(&received)).await?;
+        self.handshake(socket, Arc::clone(&received)).await.map_err(|error| {
+            match self.diagnose(&error, received.load(Relaxed) > 0) {
+                Some(cause) if error.kind() == io::ErrorKind::InvalidData => {
+                    io::Error::new(error.kind(), cause)
+                }
+                Some(cause) => io::Error::other(cause),
+                None => error,
+            }
         })
     }
 
-    async fn greet(&self, socket: Socket, heard: Arc<AtomicUsize>) -> io::Result<Connection> {
+    async fn handshake(
+        &self,
+        socket: Socket,
+        received: Arc<AtomicUsize>,
+    ) -> io::Result<Connection> {
         let (scheme, io): (Scheme, Box<dyn Duplex>) = match &self.tls {
             Some((tls, name)) => {
                 (Scheme::HTTPS, Box::new(tls.connect(name.clone(), socket).await?))
@@ -116,7 +101,7 @@ impl Dialer {
             .await
             .map_err(as_io)?;
         let mut pings = driver.ping_pong().ok_or(io::ErrorKind::Other)?;
-        // The kernel of a frozen server takes connections too.
+        // The kernel of a frozen server takes connections too, so wait for a pong.
         tokio::select! {
             biased;
             ended = &mut driver => {
@@ -125,10 +110,10 @@ impl Dialer {
             pong = pings.ping(Ping::opaque()) => pong.map(|_| ()).map_err(as_io)?,
         }
         let origin = (scheme, self.authority.clone());
-        Ok(Connection::start(requests, driver, pings, origin, heard))
+        Ok(Connection::start(requests, driver, pings, origin, received))
     }
 
-    fn diagnose(&self, error: &io::Error, has_spoken: bool) -> Option<HandshakeError> {
+    fn diagnose(&self, error: &io::Error, has_replied: bool) -> Option<HandshakeError> {
         match error.get_ref().and_then(|inner| inner.downcast_ref()) {
             Some(rustls::Error::InvalidMessage(_)) => Some(HandshakeError::NotTls),
             Some(rustls::Error::InvalidCertificate(CertificateError::Other(other))) => {
@@ -138,8 +123,8 @@ impl Dialer {
             }
             Some(rustls::Error::AlertReceived(_)) => Some(HandshakeError::TlsRefused),
             Some(_) => None,
-            None if !has_spoken => socket::is_hang_up(error).then_some(HandshakeError::HungUp),
-            // With TLS 1.3, a server judges our certificate only after we think all is well.
+            None if !has_replied => socket::is_hang_up(error).then_some(HandshakeError::HungUp),
+            // With TLS 1.3, a server judges our certificate only after our handshake has ended.
             None if self.tls.is_some() && error.kind() != io::ErrorKind::Unsupported => {
                 Some(HandshakeError::TlsRefused)
             }

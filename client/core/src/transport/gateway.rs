@@ -1,43 +1,23 @@
-//! Makes sense of responses that a proxy has written, or has cut short.
-//!
-//! Left to itself, tonic would decode an error page as a message, and would report a stream that
-//! was cut in the middle of one as a fault of the server.
+//! Turns what a proxy does in place of gRPC into a status: an HTTP error page, or a lost connection.
 
-use std::{
-    io,
-    pin::Pin,
-    sync::Arc,
-    task::{Context, Poll, ready},
-};
+use std::{io, sync::Arc};
 
-use bytes::Bytes;
-use http::{HeaderMap, Response, StatusCode, header::CONTENT_TYPE};
-use http_body::Frame;
-use tonic::{
-    Code, Status,
-    body::Body,
-    metadata::{MetadataMap, MetadataValue},
-};
+use http::{StatusCode, header::CONTENT_TYPE, response::Parts};
+use tonic::{Code, Status, metadata::MetadataValue};
 
-use crate::error::PUSHBACK;
+/// The header of a status that gives the milliseconds to wait before a retry. Any value that is not
+/// such a number forbids a retry.
+pub const PUSHBACK: &str = "grpc-retry-pushback-ms";
 
-const DETAILS: &str = "grpc-status-details-bin";
-
-/// The response if it is gRPC's, and otherwise the status that it amounts to.
-pub fn screen(mut response: Response<Body>) -> Result<Response<Body>, Status> {
-    drop_unreadable_details(response.headers_mut());
-    if response.headers().contains_key(Status::GRPC_STATUS) {
-        return Ok(response);
-    }
-    let content_type = response.headers().get(CONTENT_TYPE);
+/// Fails with the status that a response amounts to, unless it begins a stream of gRPC messages.
+pub fn expect_grpc(head: &Parts) -> Result<(), Status> {
+    let content_type = head.headers.get(CONTENT_TYPE);
     let is_grpc = content_type.is_some_and(|it| it.as_bytes().starts_with(b"application/grpc"));
-    if is_grpc && response.status() == StatusCode::OK {
-        return Ok(response.map(|body| Body::new(UpToStatus { body, has_ended: false })));
-    }
-    Err(status_of(response.status()))
+    if is_grpc && head.status == StatusCode::OK { Ok(()) } else { Err(status_of(head.status)) }
 }
 
-/// The codes are those of gRPC's mapping of HTTP statuses.
+/// The codes follow gRPC's mapping of HTTP statuses. An HTTP status that a retry cannot change gets a
+/// negative pushback.
 fn status_of(http: StatusCode) -> Status {
     let (code, meaning) = match http.as_u16() {
         300..400 => (Code::Unknown, "the proxy redirects the call, as to a login page"),
@@ -61,53 +41,9 @@ fn status_of(http: StatusCode) -> Status {
     status
 }
 
-/// tonic panics on details that are not base64.
-fn drop_unreadable_details(headers: &mut HeaderMap) {
-    if headers.contains_key(DETAILS) {
-        let metadata = MetadataMap::from_headers(headers.clone());
-        if metadata.get_bin(DETAILS).is_some_and(|details| details.to_bytes().is_err()) {
-            headers.remove(DETAILS);
-        }
-    }
-}
-
-/// A failure of the transport.
-pub fn lost(cause: String) -> Status {
+/// A failure of the transport, which differs from a status of the server in having a source.
+pub fn connection_lost(cause: String) -> Status {
     let mut status = Status::unavailable("the connection was lost");
     status.set_source(Arc::new(io::Error::other(cause)));
     status
-}
-
-/// A body that fails unless it ends with the status `OK`.
-struct UpToStatus {
-    body: Body,
-    has_ended: bool,
-}
-
-impl http_body::Body for UpToStatus {
-    type Data = Bytes;
-    type Error = Status;
-
-    fn poll_frame(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-    ) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
-        if self.has_ended {
-            return Poll::Ready(None);
-        }
-        let mut frame = ready!(Pin::new(&mut self.body).poll_frame(cx)).transpose()?;
-        if frame.as_ref().is_some_and(Frame::is_data) {
-            return Poll::Ready(frame.map(Ok));
-        }
-        self.has_ended = true;
-        let status = frame.as_mut().and_then(Frame::trailers_mut).and_then(|trailers| {
-            drop_unreadable_details(trailers);
-            Status::from_header_map(trailers)
-        });
-        Poll::Ready(match status {
-            Some(status) if status.code() == Code::Ok => frame.map(Ok),
-            Some(status) => Some(Err(status)),
-            None => Some(Err(lost("the response was cut short".into()))),
-        })
-    }
 }

@@ -1,84 +1,50 @@
 //! Tells a frozen server from one that is busy with a long search.
 
-use std::{
-    pin::pin,
-    task::{Context, Poll, Waker},
-    time::Duration,
-};
+use std::{pin::pin, time::Duration};
 
 use futures_util::{FutureExt, future};
-use h2::{Ping, PingPong};
-use tokio::time::{self, Instant};
+use tokio::time;
 use tonic::Status;
-use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
 
-use super::{channel::Channel, connection::Connection, gateway};
+use super::{connection::Connection, gateway};
 
-/// A server is taken for dead after this many whole periods with nothing heard, so within one more
-/// than this of its last byte.
-const DEAD_AFTER: u32 = 3;
+/// A server is taken for dead after this many whole periods in which it sent nothing. That is at
+/// most one period more after its last byte.
+const MAX_SILENT_PERIODS: u32 = 3;
 
-/// A server gives a sign of life twice a second during a slow upload.
-const SHORTEST_PERIOD: Duration = Duration::from_millis(300);
+/// Our server sends something twice a second during a slow upload, so the silent periods together
+/// must be longer than that.
+const MIN_PERIOD: Duration = Duration::from_millis(300);
 
-/// A stock gRPC server hangs up on pings that come within five minutes of each other, unless it has
-/// sent a response in between.
-const BETWEEN_PINGS: Duration = Duration::from_secs(310);
-
-/// A connection's pings, sent no more often than any server allows.
-pub struct Pings {
-    pongs: PingPong,
-    is_awaited: bool,
-    /// When the last was sent, unless a response has come since.
-    last_sent: Option<Instant>,
-}
-
-impl Pings {
-    pub fn new(pongs: PingPong) -> Self {
-        Self { pongs, is_awaited: false, last_sent: None }
-    }
-
-    pub fn note_response(&mut self) {
-        self.last_sent = None;
-    }
-
-    /// Sends a ping if it may. Returns whether the server now owes a reply to one.
-    pub fn ask(&mut self) -> bool {
-        let pong = self.pongs.poll_pong(&mut Context::from_waker(Waker::noop()));
-        self.is_awaited &= !matches!(pong, Poll::Ready(Ok(_)));
-        if !self.is_awaited && self.last_sent.is_none_or(|sent| sent.elapsed() >= BETWEEN_PINGS) {
-            _ = self.pongs.send_ping(Ping::opaque());
-            (self.is_awaited, self.last_sent) = (true, Some(Instant::now()));
-        }
-        self.is_awaited
-    }
-}
-
-/// Completes when a server that owes something has gone silent. Any byte is a sign of life, since on
-/// a slow link a ping waits behind data.
-pub async fn silence(
+/// Completes when the server has gone silent while a call `is_waiting` for it.
+///
+/// Any byte counts as a sign of life, since on a slow link a ping waits behind data. `probe` makes a
+/// cheap call, because a stock server allows another ping only after it has sent a response.
+pub async fn until_dead<Probe: Future>(
     connection: &Connection,
-    channel: &Channel,
     period: Duration,
-    is_owed: impl Fn() -> bool,
+    is_waiting: impl Fn() -> bool,
+    probe: impl Fn() -> Probe,
 ) -> Status {
-    let (period, mut silent_periods) = (period.max(SHORTEST_PERIOD), 0);
-    // Periods are counted, so that being suspended ourselves is not held against the server.
-    while silent_periods < DEAD_AFTER {
-        let (heard, pause) = (connection.bytes_heard(), time::sleep(period));
-        let should_speak = if silent_periods == 0 {
-            pause.await;
-            is_owed()
+    let period = period.max(MIN_PERIOD);
+    // Periods are counted rather than timed, so that suspending this process fails no server.
+    let mut silent_periods = 0;
+    while silent_periods < MAX_SILENT_PERIODS {
+        let bytes_before = connection.bytes_received();
+        let end_of_period = time::sleep(period);
+        let is_reply_due = if silent_periods == 0 {
+            end_of_period.await;
+            is_waiting()
         } else {
-            let is_asked = connection.ping();
-            // Any response earns the next ping. After a GOAWAY there is none to be had.
-            let mut health = HealthClient::new(channel.clone());
-            let check = health.check(HealthCheckRequest::default());
-            future::select(pin!(pause), pin!(check.then(|_| future::pending::<()>()))).await;
-            is_asked
+            // After a GOAWAY the probe cannot be made, so only the ping counts.
+            let is_pong_due = connection.ping();
+            let probing = probe().then(|_| future::pending::<()>());
+            future::select(pin!(end_of_period), pin!(probing)).await;
+            is_pong_due
         };
-        let is_silent = should_speak && connection.bytes_heard() == heard;
+        let is_silent = is_reply_due && connection.bytes_received() == bytes_before;
         silent_periods = if is_silent { silent_periods + 1 } else { 0 };
     }
-    gateway::lost(format!("no sign of life for {:?}", period.saturating_mul(DEAD_AFTER)))
+    let silence = period.saturating_mul(MAX_SILENT_PERIODS);
+    gateway::connection_lost(format!("no sign of life for {silence:?}"))
 }

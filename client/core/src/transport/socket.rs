@@ -1,4 +1,4 @@
-//! A socket that counts what it hears.
+//! A TCP or Unix socket that counts the bytes it receives, for the keepalive.
 
 use std::{
     io,
@@ -23,11 +23,14 @@ impl<T: AsyncRead + AsyncWrite + Send + Unpin> Duplex for T {}
 
 pub struct Socket {
     stream: Box<dyn Duplex>,
-    bytes_heard: Arc<AtomicUsize>,
+    bytes_received: Arc<AtomicUsize>,
 }
 
 impl Socket {
-    pub async fn connect(endpoint: &Endpoint, bytes_heard: Arc<AtomicUsize>) -> io::Result<Self> {
+    pub async fn connect(
+        endpoint: &Endpoint,
+        bytes_received: Arc<AtomicUsize>,
+    ) -> io::Result<Self> {
         let stream: Box<dyn Duplex> = match endpoint {
             Endpoint::Tcp(address) => {
                 let stream = TcpStream::connect(address).await?;
@@ -40,7 +43,7 @@ impl Socket {
             #[cfg(not(unix))]
             Endpoint::Unix(_) => return Err(io::ErrorKind::Unsupported.into()),
         };
-        Ok(Self { stream, bytes_heard })
+        Ok(Self { stream, bytes_received })
     }
 }
 
@@ -52,14 +55,14 @@ impl AsyncRead for Socket {
     ) -> Poll<io::Result<()>> {
         let before = buffer.filled().len();
         ready!(Pin::new(&mut self.stream).poll_read(cx, buffer))?;
-        self.bytes_heard.fetch_add(buffer.filled().len() - before, Relaxed);
+        self.bytes_received.fetch_add(buffer.filled().len() - before, Relaxed);
         Poll::Ready(Ok(()))
     }
 }
 
 impl AsyncWrite for Socket {
-    /// A peer that has hung up is left for the reader to find, which first gets what the peer said
-    /// last: its answers, or the TLS alert that tells why.
+    /// A write to a peer that has hung up appears to succeed. The reader finds the hang-up instead,
+    /// after the peer's last bytes: its answers, or the TLS alert that says why.
     fn poll_write(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,

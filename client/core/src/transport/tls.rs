@@ -1,11 +1,11 @@
 //! TLS and mutual TLS, from PEM.
 
-use std::{fmt::Display, sync::Arc};
+use std::{fmt::Display, io, sync::Arc};
 
 use tokio_rustls::{
     TlsConnector,
     rustls::{
-        ClientConfig, RootCertStore,
+        self, ClientConfig, RootCertStore,
         crypto::ring,
         pki_types::{
             CertificateDer, PrivateKeyDer, ServerName,
@@ -45,6 +45,12 @@ pub fn connector(options: &TlsOptions) -> Result<TlsConnector, Error> {
 
 pub fn server_name(name: &str) -> Result<ServerName<'static>, Error> {
     name.to_owned().try_into().map_err(unusable("server's name"))
+}
+
+/// Whether an error is rustls's, as tokio-rustls wraps it.
+pub fn is_failure(error: &(dyn std::error::Error + 'static)) -> bool {
+    let inner = error.downcast_ref().and_then(io::Error::get_ref);
+    inner.is_some_and(<dyn std::error::Error + Send + Sync>::is::<rustls::Error>)
 }
 
 fn certificates(pem: &[u8]) -> Result<Vec<CertificateDer<'static>>, pem::Error> {

@@ -1,4 +1,4 @@
-//! What the service says of a case.
+//! The answer to one case.
 
 use std::{borrow::Cow, fmt};
 
@@ -27,6 +27,25 @@ pub enum Answer {
 }
 
 impl Answer {
+    /// Makes an [`Answer::Solved`], as a test of your own code may need to. `route` is empty if no
+    /// route was asked for.
+    ///
+    /// ```
+    /// # use knight_client_core as knight_client;
+    /// use knight_client::{Answer, BadCase, ErrorCode};
+    ///
+    /// let answers = [
+    ///     Answer::solved(5, Vec::new()),
+    ///     Answer::Unreachable,
+    ///     Answer::Bad(BadCase::new(ErrorCode::StartBlocked, "the start is a wall")),
+    /// ];
+    /// assert_eq!(answers.map(|answer| answer.moves()), [Some(5), None, None]);
+    /// ```
+    #[must_use]
+    pub fn solved(moves: u32, route: Vec<Square>) -> Self {
+        Self::Solved { moves, route }
+    }
+
     /// The fewest moves, if the case was solved.
     #[must_use]
     pub fn moves(&self) -> Option<u32> {
@@ -42,19 +61,25 @@ pub struct BadCase {
 }
 
 impl BadCase {
+    /// Makes a bad case that is displayed as `message`, as a test of your own code may need to.
+    #[must_use]
+    pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
+        Self { code, message: message.into().into() }
+    }
+
     /// The cause, for programs.
     #[must_use]
     pub fn code(&self) -> ErrorCode {
         self.code
     }
 
-    pub(super) fn of_single(error: v1::CaseError) -> Self {
-        Self::new(error.code(), || error.message)
+    pub(crate) fn from_single(error: v1::CaseError) -> Self {
+        Self::with_standard_message(error.code(), || error.message)
     }
 
-    /// A batch has codes and no messages.
-    pub(super) fn of_batch(error: v1::BatchError, max_search_area: u64) -> Self {
-        Self::new(error.code(), || match error.code() {
+    /// A batch's errors have codes and no messages.
+    pub(crate) fn from_batch(error: v1::BatchError, max_search_area: u64) -> Self {
+        Self::with_standard_message(error.code(), || match error.code() {
             ErrorCode::AreaOverLimit => format!(
                 "the case needs a search, which is limited to {max_search_area} squares (the server's --max-search-area)"
             ),
@@ -63,14 +88,14 @@ impl BadCase {
     }
 
     /// The bad case that ended a call, if one did.
-    pub(super) fn of_status(status: &Status) -> Option<Self> {
+    pub(crate) fn from_status(status: &Status) -> Option<Self> {
         let code = ErrorCode::from_str_name(&status.get_details_error_info()?.reason)?;
-        Some(Self::new(code, || status.message().into()))
+        Some(Self::with_standard_message(code, || status.message().into()))
     }
 
-    /// The words follow from the code, however the case was sent. Only those with a figure in them
-    /// are left to `otherwise`.
-    fn new(code: ErrorCode, otherwise: impl FnOnce() -> String) -> Self {
+    /// Takes the message from the code, so that it is the same however the case was sent. A message
+    /// that quotes one of the server's limits comes from `otherwise`.
+    fn with_standard_message(code: ErrorCode, otherwise: impl FnOnce() -> String) -> Self {
         let message = match code {
             ErrorCode::SizeOutOfRange => "each side of the board must be from 1 to 1000000000",
             ErrorCode::StartOffBoard => "the start is off the board; squares count from 0",

@@ -15,7 +15,7 @@ pub struct Square {
 }
 
 impl Square {
-    pub(super) fn to_wire(self) -> v1::Square {
+    pub(crate) fn to_wire(self) -> v1::Square {
         v1::Square { x: self.x, y: self.y }
     }
 }
@@ -52,7 +52,7 @@ impl Leaper {
         (self.0, self.1)
     }
 
-    pub(super) fn to_wire(self) -> Option<v1::Leaper> {
+    pub(crate) fn to_wire(self) -> Option<v1::Leaper> {
         (self != Self::KNIGHT).then_some(v1::Leaper { a: self.0, b: self.1 })
     }
 }
@@ -82,7 +82,7 @@ struct Squares {
 }
 
 impl Board {
-    /// With no blocked square.
+    /// A board with no blocked square.
     #[must_use]
     pub fn open(width: i32, height: i32) -> Self {
         Self::with_bitmap(width, height, Vec::new())
@@ -128,16 +128,16 @@ impl Board {
         is_on_board && byte.is_some_and(|byte| byte >> (bit % 8) & 1 == 1)
     }
 
-    /// Whether one is a clone of the other, which is quicker to tell than whether they are equal.
-    pub(super) fn is_clone_of(&self, other: &Self) -> bool {
+    /// Whether the two boards share their squares, which is quicker to tell than whether they are equal.
+    pub(crate) fn is_clone_of(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
-    pub(super) fn bitmap_bytes(&self) -> usize {
+    pub(crate) fn bitmap_bytes(&self) -> usize {
         self.0.bitmap.len()
     }
 
-    pub(super) fn to_wire(&self) -> v1::Board {
+    pub(crate) fn to_wire(&self) -> v1::Board {
         let Squares { width, height, ref bitmap } = *self.0;
         v1::Board { width, height, blocked_bitmap: bitmap.clone(), blocked: Vec::new() }
     }

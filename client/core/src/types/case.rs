@@ -15,10 +15,10 @@ use super::{
     board::{Board, Leaper, Square},
 };
 
-/// The most cases that are taken from a caller's stream at a time.
-const CASES_AT_A_TIME: usize = 4096;
+/// The most cases that are taken from the user's stream at a time.
+const MAX_RUN_CASES: usize = 4096;
 
-/// "How few moves from this square to that one?" One that makes no sense, such as with a square off
+/// "How few moves from this square to that one?" A case that makes no sense, such as with a square off
 /// its board, is answered with [`Answer::Bad`](super::Answer::Bad).
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[must_use]
@@ -60,7 +60,7 @@ impl Case {
         self.bare.start
     }
 
-    /// Where it is to go.
+    /// Where the piece is to go.
     #[must_use]
     pub fn target(&self) -> Square {
         self.bare.target
@@ -91,9 +91,9 @@ impl Case {
     }
 }
 
-/// Each run of cases that are ready together and share their rules. It looks only one case past a
-/// run, since each may hold a large board.
-pub fn batches(cases: impl Stream<Item = Case>) -> impl Stream<Item = Batch<BareCase>> {
+/// Makes a batch of each run of cases that are ready together and share their rules. It looks only
+/// one case past a run, since each case may hold a large board.
+pub fn into_batches(cases: impl Stream<Item = Case>) -> impl Stream<Item = Batch<BareCase>> {
     let mut cases = Box::pin(cases.peekable());
     stream::poll_fn(move |cx| poll_run(cases.as_mut(), cx))
 }
@@ -106,7 +106,7 @@ fn poll_run(
         return Poll::Ready(None);
     };
     let mut run = vec![bare];
-    while run.len() < CASES_AT_A_TIME
+    while run.len() < MAX_RUN_CASES
         && let Poll::Ready(Some(next)) = cases.as_mut().poll_peek(cx)
         && next.rules.with_route == rules.with_route
         && next.rules.has_same_board_and_piece(&rules)
