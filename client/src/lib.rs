@@ -22,6 +22,27 @@
 //!
 //! The default feature, `cli`, adds the `knight-client` command. A program that only calls the
 //! service builds far less with `default-features = false`.
+//!
+//! # Reading the source
+//!
+//! This crate holds only the command. `commands/` has one module for each subcommand, with its flags,
+//! output and exit codes, and `draw/` has the pictures. Three internal crates do the rest, and each
+//! has a front page like this one:
+//!
+//! | Folder | Crate | Job |
+//! |---|---|---|
+//! | `client/core` | `knight-client-core` | The library, all of which is re-exported here: batching, load balancing, retries and transport. |
+//! | `client/input` | `knight-input` | Reads cases and boards from text. |
+//! | `client/check` | `knight-check` | Runs a solution, gives its verdict, and shrinks a failing input. |
+//!
+//! The command can use only the library's public API. It alone reads flags and variables, prints, and
+//! chooses the exit code.
+//!
+//! - To add an output format, start at `commands/solve/output/`. Each format is one type there that
+//!   implements `OutputFormat`, and `commands/solve/args.rs` has the flags that choose one.
+//! - To change the retry policy, start at `client/core/src/balance/policy.rs`. Its flags are in
+//!   `commands/flags/connection.rs`.
+//! - To add a language to `check`, start at `client/check/src/language.rs`.
 
 #[cfg(feature = "cli")]
 mod commands;

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use knight_tests::{Client, Finished, binary, client, command, oracle};
+use knight_tests::{Client, ClosedPort, Finished, binary, client, command, flags, oracle};
 use tempfile::TempDir;
 
 /// So that a slow machine cannot turn another verdict into TLE.
@@ -244,6 +244,68 @@ fn output_that_ignores_the_input_is_pointed_out() {
             .fails(1, "")
             .contains("The output ignores the input")
     );
+}
+
+#[test]
+fn the_report_says_whether_the_input_was_shrunk() {
+    let report = |mistake: &str, input: &str| {
+        let args = [&["check", "--input", "-"], &NO_HURRY[..], &[solution(), mistake]].concat();
+        client(&args, input).fails(1, "")
+    };
+    for (input, title) in [
+        ("2 8 0 0 7 0 200 0 0 1 1", "Input (from your input, shrunk from 2 cases to 1):\n1\n4\n"),
+        ("1 200 0 0 1 1", "Input (from your input, shrunk to smaller boards):\n1\n4\n"),
+        ("1 4 0 0 1 1", "Input (from your input, 1 case):\n1\n4\n"),
+    ] {
+        let report = report("no-corner-exception", input);
+        assert!(report.contains(title), "{report}");
+    }
+}
+
+#[test]
+fn what_the_program_said_comes_first_and_advice_needs_evidence() {
+    let syntax_error =
+        script(&NO_HURRY, "echo 'SyntaxError: invalid syntax' >&2; exit 1").fails(1, "");
+    let lines: Vec<&str> = syntax_error.lines().collect();
+    assert_eq!(lines[3..5], ["Standard error:", "SyntaxError: invalid syntax"], "{syntax_error}");
+
+    for (text, is_advised) in [
+        ("echo 'SyntaxError: invalid syntax' >&2; exit 1", false),
+        ("sh absent.sh", false),
+        ("$0 > /dev/null", false),
+        ("cat absent.txt", true),
+        (r"printf '5\n28\n0\n'", true),
+    ] {
+        let report = script(&NO_HURRY, text).fails(1, "");
+        assert_eq!(report.contains("read standard input"), is_advised, "{text}: {report}");
+    }
+}
+
+#[test]
+fn a_flag_after_the_command_is_said_to_go_to_the_program() {
+    let folder = TempDir::new().unwrap();
+    let saved = folder.path().join("saved.txt").display().to_string();
+    for flag in [&["--save", &saved][..], &[&format!("--save={saved}")]] {
+        let command =
+            [&["check"], &NO_HURRY[..], &[solution(), "no-corner-exception"], flag].concat();
+        client(&command, "").fails(1, "--save came after the command, so it went to the program");
+    }
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+    let own_flag = ["check", "--input", "-", "--time-limit", "1m", solution(), "--saver"];
+    assert!(client(&own_flag, "1 8 0 0 7 0").ok().starts_with("AC: "));
+}
+
+#[test]
+fn connection_flags_are_left_out_of_the_help_and_still_work() {
+    let (help, flags) = flags("knight-client", "check");
+    assert_eq!(flags, ["input", "columns", "save", "time-limit", "memory-limit"]);
+    assert!(help.contains("--addr"), "{help}");
+
+    let closed = ClosedPort::default();
+    let connection = ["--addr", &closed.address, "--reconnect-timeout", "0s"];
+    for args in [[&["check"], &connection[..], &["true"]], [&connection, &["check"], &["true"]]] {
+        client(&args.concat(), "").fails(3, "cannot reach");
+    }
 }
 
 #[test]

@@ -55,6 +55,25 @@ fn in_the_client() {
     assert_layers("client/src", &[("commands", &["h2::"]), ("draw", &[])]);
     let of_a_program = ["clap::", "println!", "io::stdout", "io::stderr", "process::exit"];
     assert_layers("client/core", &[("src", &of_a_program)]);
+    let core = [
+        "builder",
+        "client",
+        "dispatch",
+        "map",
+        "health",
+        "balance",
+        "transport",
+        "options",
+        "address",
+        "error",
+        "types",
+    ];
+    assert_layers("client/core/src", &core.map(|module| (module, &[][..])));
+    let check = [
+        "check", "hint", "shrink", "judge", "process", "limits", "language", "suite", "generate",
+        "case",
+    ];
+    assert_layers("client/check/src", &check.map(|module| (module, &[][..])));
     assert_layers("client/input", &[("src", &["clap::", "env::var", "tokio::"])]);
     assert_layers("client/check", &[("src", &["clap::", "tonic::", "knight_client_core"])]);
 }

@@ -71,6 +71,22 @@ fn java_is_judged_by_its_live_data() {
 }
 
 #[test]
+fn java_gets_the_judges_properties() {
+    let folder = TempDir::new().unwrap();
+    let classes = folder.path().to_str().unwrap();
+    run("tests/solutions", "javac", &["-d", classes, "Main.java", "LocalFile.java"]).ok();
+    let report = check(&SAMPLE_ONLY, &["java", "-cp", classes, "LocalFile"]).stdout;
+    assert!(report.starts_with("AC: "), "{report}");
+}
+
+#[test]
+fn a_syntax_error_in_python_leads_the_report() {
+    let report = check(&[], &["python", "-c", "def solve(:"]).fails(1, "");
+    let line = report.lines().position(|line| line.starts_with("SyntaxError"));
+    assert!(matches!(line, Some(..10)) && !report.contains("input.txt"), "{report}");
+}
+
+#[test]
 fn java_and_node_get_the_judges_stack_however_they_are_started() {
     let folder = TempDir::new().unwrap();
     let classes = folder.path().to_str().unwrap();

@@ -13,6 +13,10 @@ use crate::case::Case;
 pub const JUDGE_SIDES: RangeInclusive<i32> = 4..=300;
 
 /// Writes the first `count` cases as the judge does.
+///
+/// # Errors
+///
+/// If writing to `out` fails.
 pub fn write(
     out: &mut impl Write,
     count: usize,
@@ -24,6 +28,16 @@ pub fn write(
     })
 }
 
+/// The cases as the judge writes them.
+#[must_use]
+pub fn to_text(cases: &[Case]) -> Vec<u8> {
+    let mut text = Vec::new();
+    // Writing to memory cannot fail.
+    _ = write(&mut text, cases.len(), cases.iter().copied());
+    text
+}
+
+/// Endless cases with uniform sides and squares. The same seed gives the same cases.
 pub fn random(sides: RangeInclusive<i32>, seed: u64) -> impl Iterator<Item = Case> {
     let mut rng = Rng::with_seed(seed);
     std::iter::repeat_with(move || {
@@ -33,11 +47,15 @@ pub fn random(sides: RangeInclusive<i32>, seed: u64) -> impl Iterator<Item = Cas
     })
 }
 
+/// From each corner to the opposite one, which takes a BFS the longest.
+#[must_use]
 pub fn worst(side: i32) -> [Case; 4] {
     corners(side).map(|(x, y)| Case::new(side, (x, y), (side - 1 - x, side - 1 - y)))
 }
 
-/// Everything tricky on the smallest boards, and the far corner of the largest.
+/// The cases that solutions tend to get wrong on the smallest boards, and the far corner of the
+/// largest.
+#[must_use]
 pub fn edge(sides: RangeInclusive<i32>) -> Vec<Case> {
     let (min, max, last) = (*sides.start(), *sides.end(), sides.end() - 1);
     let mut cases: Vec<Case> =
@@ -46,14 +64,11 @@ pub fn edge(sides: RangeInclusive<i32>) -> Vec<Case> {
         Case::new(max, (last, last), (last, last)),
         Case::new(max, (last - 1, last - 1), (last, last)),
     ]);
-    cases.retain(is_on_board);
+    cases.retain(Case::is_on_board);
     cases
 }
 
-pub fn is_on_board(&Case { side, start, target }: &Case) -> bool {
-    [start.x, start.y, target.x, target.y].iter().all(|at| (0..side).contains(at))
-}
-
+/// Single moves, short gaps, no move at all, and corners, each in both directions.
 fn tricky(side: i32) -> Vec<Case> {
     let mut pairs = Vec::new();
     // Each move alone, and the short gaps that take more moves than their length suggests.

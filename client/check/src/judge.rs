@@ -1,4 +1,4 @@
-//! The verdict on one input. A failure stands, unless it is shown to be our doing.
+//! Gives the verdict on one input. A failure stands, unless a rerun shows it to be our doing.
 
 use std::{path::Path, time::Duration};
 
@@ -6,143 +6,146 @@ use crate::{
     case::Case,
     error::{Error, Result},
     generate,
-    limits::{Allowance, Purpose},
-    process::{
-        mirror::{self, Mirror},
-        runner::{Ending, Program, Run},
-    },
+    limits::{Limits, Purpose},
+    process::{Exit, Mirror, RELATIVE_STDIN, Run, Runner},
     suite::TestInput,
 };
 
-/// Gives the right answers.
-pub type Oracle<'a> = &'a dyn Fn(&[Case]) -> Result<Vec<i32>>;
+/// Gives the fewest moves for each case.
+pub type Oracle<'a> =
+    dyn Fn(&[Case]) -> std::result::Result<Vec<i32>, Box<dyn std::error::Error + Send + Sync>> + 'a;
 
+/// The judge's verdicts.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
+    /// AC.
     Accepted,
+    /// WA.
     WrongAnswer,
+    /// RE.
     RuntimeError,
+    /// TLE.
     TimeLimit,
+    /// MLE.
     MemoryLimit,
 }
 
-/// One run of the solution, judged.
+/// One run of the solution, with its verdict.
 #[derive(Clone)]
 pub struct Trial {
+    /// The input.
     pub cases: Vec<Case>,
+    /// The oracle's answers.
     pub expected: Vec<i32>,
+    /// What the solution did.
     pub run: Run,
+    /// What the run earns.
     pub verdict: Verdict,
-    /// The first case whose line is wrong or missing. With lines to spare, the number of cases.
+    /// The index of the first wrong or missing line. It is the number of cases if the only fault is
+    /// extra lines.
     pub first_wrong: Option<usize>,
-    /// The program failed, and then answered the same input rightly.
-    pub is_erratic: bool,
+    /// Whether a second run on the same input was right.
+    pub(crate) is_flaky: bool,
 }
 
-pub struct Referee<'a> {
-    oracle: Oracle<'a>,
-    program: Program<'a>,
+pub struct Judge<'a> {
+    oracle: &'a Oracle<'a>,
+    runner: Runner<'a>,
     has_passed: bool,
 }
 
-impl<'a> Referee<'a> {
-    pub fn new(oracle: Oracle<'a>, program: Program<'a>) -> Self {
-        Self { oracle, program, has_passed: false }
+impl<'a> Judge<'a> {
+    pub fn new(oracle: &'a Oracle<'a>, runner: Runner<'a>) -> Self {
+        Self { oracle, runner, has_passed: false }
     }
 
-    pub fn allowance(&self) -> &Allowance {
-        &self.program.allowance
+    pub fn limits(&self) -> &Limits {
+        &self.runner.limits
     }
 
-    /// Looks into a failure. Two causes are ours: `dev/stdin`, and counting start-up.
-    pub fn try_fairly(&mut self, input: &TestInput) -> Result<Trial> {
-        self.program.allowance.is_input_long = input.is_long;
+    /// Tries an input, and reruns a failure. Two causes of failure are ours, and are excused: counting
+    /// the solution's start-up, and having no `dev/stdin` in its working folder.
+    pub fn try_with_reruns(&mut self, input: &TestInput) -> Result<Trial> {
+        self.runner.limits.is_input_long = input.is_long;
         let mut trial = self.try_once(input.cases.clone(), Purpose::Verdict)?;
-        if trial.run.ending == Ending::OutOfTime {
-            trial = self.allow_for_start_up(trial)?;
-        } else if trial.run.ending == Ending::Stalled {
-            self.time_start_up()?;
+        if trial.run.exit == Exit::TimeLimit {
+            trial = self.rerun_with_start_up(trial)?;
+        } else if trial.run.exit == Exit::Stalled {
+            self.measure_start_up()?;
         }
-        if trial.verdict == Verdict::Accepted || trial.run.ending == Ending::OutOfTime {
+        if trial.verdict == Verdict::Accepted || trial.run.exit == Exit::TimeLimit {
             return Ok(trial);
         }
-        let is_stalled = trial.run.ending == Ending::Stalled;
+        let is_stalled = trial.run.exit == Exit::Stalled;
         let purpose = if is_stalled { Purpose::StallProbe } else { Purpose::Verdict };
-        let again = self.try_once(trial.cases.clone(), purpose)?;
-        trial.is_erratic = again.verdict == Verdict::Accepted;
-        if !trial.is_erratic && self.moves_to_mirror(&trial)? {
-            return self.try_fairly(input);
+        let rerun = self.try_once(trial.cases.clone(), purpose)?;
+        trial.is_flaky = rerun.verdict == Verdict::Accepted;
+        if !trial.is_flaky && self.switch_to_mirror(&trial)? {
+            return self.try_with_reruns(input);
         }
         Ok(trial)
     }
 
     pub fn try_once(&mut self, cases: Vec<Case>, purpose: Purpose) -> Result<Trial> {
-        let expected = (self.oracle)(&cases)?;
-        let run = self.program.run(&as_text(&cases), purpose)?;
+        let expected = (self.oracle)(&cases).map_err(Error::Oracle)?;
+        let run = self.runner.run(&generate::to_text(&cases), purpose)?;
         let first_wrong = first_wrong(&expected, &run.stdout);
-        let verdict = match run.ending {
-            Ending::OutOfTime | Ending::Stalled => Verdict::TimeLimit,
-            Ending::OutOfMemory => Verdict::MemoryLimit,
-            Ending::Exited(status) if !status.success() => Verdict::RuntimeError,
-            Ending::Exited(_) if first_wrong.is_none() => Verdict::Accepted,
-            Ending::Exited(_) | Ending::Flooded => Verdict::WrongAnswer,
+        let verdict = match run.exit {
+            Exit::TimeLimit | Exit::Stalled => Verdict::TimeLimit,
+            Exit::MemoryLimit => Verdict::MemoryLimit,
+            Exit::Status(status) if !status.success() => Verdict::RuntimeError,
+            Exit::Status(_) if first_wrong.is_none() => Verdict::Accepted,
+            Exit::Status(_) | Exit::OutputLimit => Verdict::WrongAnswer,
         };
         self.has_passed |= verdict == Verdict::Accepted;
-        Ok(Trial { cases, expected, run, verdict, first_wrong, is_erratic: false })
+        Ok(Trial { cases, expected, run, verdict, first_wrong, is_flaky: false })
     }
 
-    /// Runs the program in a [`Mirror`] from now on, if it is seen to open `dev/stdin` there.
-    fn moves_to_mirror(&mut self, failed: &Trial) -> Result<bool> {
-        // One that has passed with no such file has shown that it needs none.
-        let may_need_it = !self.has_passed || Path::new(mirror::STDIN).exists();
-        let may_help = may_need_it && matches!(failed.run.ending, Ending::Exited(_));
-        let mirror = || Mirror::of_working_folder().ok();
-        let Some(mirror) = (may_help && self.program.mirror.is_none()).then(mirror).flatten()
-        else {
+    /// Runs the solution in a [`Mirror`] from now on, if it is seen to open `dev/stdin` there.
+    /// Returns whether it has switched.
+    fn switch_to_mirror(&mut self, failed: &Trial) -> Result<bool> {
+        // A solution that has passed with no such file has shown that it needs none.
+        let may_need_it = !self.has_passed || Path::new(RELATIVE_STDIN).exists();
+        let has_exited = matches!(failed.run.exit, Exit::Status(_));
+        if !may_need_it || !has_exited || self.runner.mirror.is_some() {
             return Ok(false);
-        };
-        self.program.mirror = Some(mirror);
-        match self.program.run(&as_text(&failed.cases), Purpose::Verdict) {
-            // The command itself may be hidden there, if it is called `dev`.
+        }
+        let Ok(mirror) = Mirror::of_working_folder() else { return Ok(false) };
+        self.runner.mirror = Some(mirror);
+        match self.runner.run(&generate::to_text(&failed.cases), Purpose::Verdict) {
+            // The mirror hides the command itself, if that is called `dev`.
             Ok(_) | Err(Error::Spawn(_)) => {}
             Err(error) => return Err(error),
         }
-        self.program.mirror.take_if(|mirror| !mirror.was_stdin_opened);
-        Ok(self.program.mirror.is_some())
+        self.runner.mirror.take_if(|mirror| !mirror.was_stdin_opened);
+        Ok(self.runner.mirror.is_some())
     }
 
-    /// For a run that we stopped without having allowed for its start-up.
-    fn allow_for_start_up(&mut self, failed: Trial) -> Result<Trial> {
-        let stopped_at = self.allowance().cpu_time(Purpose::Verdict);
-        let Some(start_up) = self.time_start_up()? else { return Ok(failed) };
-        let again = self.try_once(failed.cases.clone(), Purpose::Verdict)?;
-        // If the two runs differ by more than all of start-up, that was not the cause.
-        if again.run.cpu_time + start_up >= stopped_at {
-            return Ok(again);
+    /// Gives a run that was stopped for time a second try, with its start-up added to the limit.
+    fn rerun_with_start_up(&mut self, failed: Trial) -> Result<Trial> {
+        let stopped_at = self.limits().cpu_time(Purpose::Verdict);
+        let Some(start_up) = self.measure_start_up()? else { return Ok(failed) };
+        let rerun = self.try_once(failed.cases.clone(), Purpose::Verdict)?;
+        // If the two runs differ by more than all of start-up, start-up was not the cause.
+        if rerun.run.cpu_time + start_up >= stopped_at {
+            return Ok(rerun);
         }
-        Ok(Trial { is_erratic: again.verdict == Verdict::Accepted, ..failed })
+        Ok(Trial { is_flaky: rerun.verdict == Verdict::Accepted, ..failed })
     }
 
-    /// Times the program on no cases, and from now on allows it that much more.
-    fn time_start_up(&mut self) -> Result<Option<Duration>> {
-        let idle = self.program.run(&as_text(&[]), Purpose::StartUp)?;
-        if matches!(idle.ending, Ending::OutOfTime | Ending::Stalled) {
+    /// Times the solution on no cases, and from now on allows it that much more.
+    fn measure_start_up(&mut self) -> Result<Option<Duration>> {
+        let idle = self.runner.run(&generate::to_text(&[]), Purpose::StartUp)?;
+        if matches!(idle.exit, Exit::TimeLimit | Exit::Stalled) {
             return Ok(None);
         }
-        let start_up = &mut self.program.allowance.start_up;
+        let start_up = &mut self.runner.limits.start_up;
         *start_up = Some(idle.cpu_time).max(*start_up);
         Ok(*start_up)
     }
 }
 
-pub fn as_text(cases: &[Case]) -> Vec<u8> {
-    let mut text = Vec::new();
-    // Writing to memory cannot fail.
-    _ = generate::write(&mut text, cases.len(), cases.iter().copied());
-    text
-}
-
-/// Compares as judges do: the kind of line end, and space at the end of a line or of the whole,
+/// Compares as judges do: the kind of line end, and space at the end of a line or of the output,
 /// make no difference.
 fn first_wrong(expected: &[i32], output: &str) -> Option<usize> {
     let output = output.trim_end().replace("\r\n", "\n");

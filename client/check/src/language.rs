@@ -1,51 +1,146 @@
-//! The languages that the judge is known to give more time and memory.
+//! All that depends on a solution's language: its limits, its runtime's options and messages, and its
+//! source files.
 
-use std::{path::Path, time::Duration};
+use std::{env, ffi::OsString, path::Path, time::Duration};
 
 use bytesize::ByteSize;
 
-/// The problem's own limits, which are those of C.
-pub const USUAL: Language = language("C", &[], 1, 256);
+/// A language that the judge has limits for.
+#[derive(Clone, Copy)]
+pub struct Language {
+    /// The name that reports use.
+    pub name: &'static str,
+    /// The names of its runtime's executable, without a version.
+    executables: &'static [&'static str],
+    pub(crate) time_limit: Duration,
+    pub(crate) memory_limit: ByteSize,
+    /// The judge's argument for a runtime that ignores the system's limit on the stack.
+    stack_option: Option<&'static str>,
+    /// What the runtime prints when that stack overflows.
+    stack_overflow_message: Option<&'static str>,
+    /// What the runtime prints when its heap reaches the size that [`environment`] gives it.
+    out_of_memory_message: Option<&'static str>,
+}
 
-pub const JAVA: Language = language("Java", &["java"], 3, 528);
+/// The problem's own limits, which hold for any language that is not in [`SLOWER`].
+pub const C: Language = Language {
+    name: "C",
+    executables: &[],
+    time_limit: Duration::from_secs(1),
+    memory_limit: ByteSize::mib(256),
+    stack_option: None,
+    stack_overflow_message: None,
+    out_of_memory_message: None,
+};
 
-const SLOWER: [Language; 4] = [
-    language("Python", &["python"], 5, 544),
-    language("PyPy", &["pypy"], 5, 640),
-    language("JavaScript", &["node", "nodejs"], 5, 512),
+/// The languages that the judge is known to give more time and memory.
+const SLOWER: &[Language] = &[
+    Language {
+        name: "Python",
+        executables: &["python"],
+        time_limit: Duration::from_secs(5),
+        memory_limit: ByteSize::mib(544),
+        ..C
+    },
+    Language {
+        name: "PyPy",
+        executables: &["pypy"],
+        time_limit: Duration::from_secs(5),
+        memory_limit: ByteSize::mib(640),
+        ..C
+    },
+    Language {
+        name: "JavaScript",
+        executables: &["node", "nodejs"],
+        time_limit: Duration::from_secs(5),
+        memory_limit: ByteSize::mib(512),
+        stack_option: Some("--stack-size=65536"),
+        stack_overflow_message: Some("Maximum call stack size exceeded"),
+        ..C
+    },
     JAVA,
 ];
 
-#[derive(Clone, Copy)]
-pub struct Language {
-    pub name: &'static str,
-    /// What runs it, without a version.
-    executables: &'static [&'static str],
-    pub time_limit: Duration,
-    pub memory_limit: ByteSize,
+const JAVA: Language = Language {
+    name: "Java",
+    executables: &["java"],
+    time_limit: Duration::from_secs(3),
+    memory_limit: ByteSize::mib(528),
+    stack_option: Some("-Xss512m"),
+    stack_overflow_message: Some("java.lang.StackOverflowError"),
+    out_of_memory_message: Some("java.lang.OutOfMemoryError"),
+};
+
+/// The extensions of source files that must be compiled first.
+const COMPILED: &[&str] = &["c", "cc", "cpp", "cxx", "cs", "go", "kt", "rs", "swift"];
+
+/// The extensions of source files that a command can run, with that command.
+const INTERPRETERS: &[(&str, &str)] =
+    &[("java", "java"), ("js", "node"), ("py", "python3"), ("rb", "ruby"), ("sh", "sh")];
+
+/// Every JVM reads options from this variable, however it is started.
+const JAVA_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
+
+/// The slower language that this executable is the runtime of, if any.
+pub fn run_by(executable: &Path) -> Option<Language> {
+    let name = executable.file_name()?.to_str()?.to_ascii_lowercase();
+    let name = name.split(|letter: char| !letter.is_ascii_alphabetic()).next()?;
+    SLOWER.iter().find(|language| language.executables.contains(&name)).copied()
 }
 
-impl Language {
-    /// The slower language that this executable runs, if it is one's.
-    pub fn run_by(executable: &Path) -> Option<Self> {
-        let name = executable.file_name()?.to_str()?.to_ascii_lowercase();
-        let name = name.split(|letter: char| !letter.is_ascii_alphabetic()).next()?;
-        SLOWER.into_iter().find(|language| language.executables.contains(&name))
+pub fn largest_memory_limit() -> ByteSize {
+    SLOWER.iter().map(|language| language.memory_limit).fold(C.memory_limit, Ord::max)
+}
+
+/// Each executable that needs an argument to get the judge's stack, with that argument.
+pub fn stack_options() -> impl Iterator<Item = (&'static str, &'static str)> {
+    SLOWER.iter().flat_map(|language| {
+        language.executables.iter().filter_map(|&name| Some((name, language.stack_option?)))
+    })
+}
+
+/// The variables that every solution gets, since its language is not known until it runs.
+pub fn environment(given_memory: Option<ByteSize>) -> [(&'static str, OsString); 1] {
+    [(JAVA_OPTIONS, java_options(given_memory.unwrap_or(JAVA.memory_limit)))]
+}
+
+fn java_options(memory_limit: ByteSize) -> OsString {
+    // Solutions test the judge's properties to choose between a file and standard input.
+    let mut options = OsString::from("-DONLINE_JUDGE=1 -DBOJ=1 ");
+    // Left alone, a JVM sizes its heap and threads by the machine, and lets garbage pile up far past
+    // the limit. This heap starts small and keeps little room for young objects, so it grows only
+    // with live data. With one processor, the collector is the serial one unless another is chosen.
+    let heap = (memory_limit.as_u64() / bytesize::MIB).clamp(16, 1 << 20);
+    options.push(format!("-Xms8m -Xmx{heap}m -XX:NewRatio=15 -XX:ActiveProcessorCount=1 "));
+    // The user's own options come last, so they win.
+    options.extend(env::var_os(JAVA_OPTIONS));
+    options
+}
+
+/// Removes the line in which a JVM announces our options, which the user never asked for.
+pub fn without_runtime_notices(stderr: &str) -> String {
+    let notice = format!("Picked up {JAVA_OPTIONS}:");
+    stderr.split_inclusive('\n').filter(|line| !line.starts_with(&notice)).collect()
+}
+
+pub fn reports_stack_overflow(stderr: &str) -> bool {
+    SLOWER.iter().filter_map(|it| it.stack_overflow_message).any(|message| stderr.contains(message))
+}
+
+pub fn reports_out_of_memory(stderr: &str) -> bool {
+    SLOWER.iter().filter_map(|it| it.out_of_memory_message).any(|message| stderr.contains(message))
+}
+
+/// How to run a file that was given as the command, if its name says that it is source code.
+pub fn advice_for_source(file: &Path) -> Option<String> {
+    let extension = file.extension()?.to_str()?;
+    if COMPILED.contains(&extension) {
+        return Some(
+            "it is source code; compile it first, and give the program that this makes".into(),
+        );
     }
-}
-
-pub fn most_memory() -> ByteSize {
-    SLOWER.iter().map(|language| language.memory_limit).fold(USUAL.memory_limit, Ord::max)
-}
-
-const fn language(
-    name: &'static str,
-    executables: &'static [&'static str],
-    seconds: u64,
-    mebibytes: u64,
-) -> Language {
-    let (time_limit, memory_limit) = (Duration::from_secs(seconds), ByteSize::mib(mebibytes));
-    Language { name, executables, time_limit, memory_limit }
+    let (_, interpreter) = INTERPRETERS.iter().find(|(known, _)| *known == extension)?;
+    Some(format!("it is source code; try `check {interpreter} {}`", file.display()))
 }
 
 #[cfg(test)]
@@ -62,7 +157,7 @@ mod tests {
             ("/usr/lib/jvm/bin/java", Some("Java")),
             ("/home/python/nodes", None),
         ] {
-            assert_eq!(Language::run_by(executable.as_ref()).map(|it| it.name), name);
+            assert_eq!(run_by(executable.as_ref()).map(|it| it.name), name);
         }
     }
 }

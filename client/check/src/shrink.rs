@@ -6,45 +6,48 @@ use crate::{
     case::{Case, Square},
     error::Result,
     generate::{self, JUDGE_SIDES},
-    judge::{Referee, Trial},
+    judge::{Judge, Trial},
     limits::Purpose,
-    process::runner::Ending,
+    process::Exit,
 };
 
-/// Shrinking stops after this long, plus the start-up of `RUNS` runs.
+/// Shrinking stops after this long, plus the start-up time of `BUDGETED_RUNS` runs.
 const BUDGET: Duration = Duration::from_secs(15);
-const RUNS: u32 = 20;
+const BUDGETED_RUNS: u32 = 20;
 
-/// A failure that needs many cases is not worth a run for each of them.
+/// A failure that needs many cases is not worth a run for each of them, so an input is split into at
+/// most this many parts.
 const MAX_PARTS: usize = 100;
+
+/// Boards are shrunk one by one only in an input of at most this many cases.
 const MAX_BOARDS: usize = 20;
 
-const SMALLEST: i32 = *JUDGE_SIDES.start();
+const MIN_SIDE: i32 = *JUDGE_SIDES.start();
 
-pub fn shrink(referee: &mut Referee<'_>, failing: Trial) -> Result<Trial> {
-    if failing.run.ending != Ending::Stalled {
-        return Shrinker::new(referee, failing, Purpose::Verdict).run();
+pub fn shrink(judge: &mut Judge<'_>, failing: Trial) -> Result<Trial> {
+    if failing.run.exit != Exit::Stalled {
+        return Shrinker::new(judge, failing, Purpose::Verdict).run();
     }
-    // To be sure of a stall takes long, so only the last guess is put to the test.
-    let guess = Shrinker::new(referee, failing.clone(), Purpose::StallProbe).run()?;
+    // Confirming a stall takes seconds, so shrink on short probes and confirm only the result.
+    let guess = Shrinker::new(judge, failing.clone(), Purpose::StallProbe).run()?;
     if guess.cases == failing.cases {
         return Ok(failing);
     }
-    let trial = referee.try_once(guess.cases, Purpose::Verdict)?;
+    let trial = judge.try_once(guess.cases, Purpose::Verdict)?;
     Ok(if trial.verdict == failing.verdict { trial } else { failing })
 }
 
 struct Shrinker<'a, 'b> {
-    referee: &'a mut Referee<'b>,
+    judge: &'a mut Judge<'b>,
     best: Trial,
     purpose: Purpose,
     deadline: Instant,
 }
 
 impl<'a, 'b> Shrinker<'a, 'b> {
-    fn new(referee: &'a mut Referee<'b>, best: Trial, purpose: Purpose) -> Self {
-        let start_up = referee.allowance().start_up.unwrap_or_default();
-        Self { referee, best, purpose, deadline: Instant::now() + BUDGET + start_up * RUNS }
+    fn new(judge: &'a mut Judge<'b>, best: Trial, purpose: Purpose) -> Self {
+        let start_up = judge.limits().start_up.unwrap_or_default();
+        Self { judge, best, purpose, deadline: Instant::now() + BUDGET + start_up * BUDGETED_RUNS }
     }
 
     fn run(mut self) -> Result<Trial> {
@@ -59,12 +62,12 @@ impl<'a, 'b> Shrinker<'a, 'b> {
         Ok(self.best)
     }
 
-    /// Adopts the input if it fails in the same way.
+    /// Tries the slices joined into one input, and keeps that if it earns the same verdict.
     fn attempt(&mut self, cases: &[&[Case]]) -> Result<bool> {
         if self.is_out_of_time() || cases.iter().all(|part| part.is_empty()) {
             return Ok(false);
         }
-        let trial = self.referee.try_once(cases.concat(), self.purpose)?;
+        let trial = self.judge.try_once(cases.concat(), self.purpose)?;
         let fails_alike = trial.verdict == self.best.verdict;
         if fails_alike {
             self.best = trial;
@@ -72,6 +75,7 @@ impl<'a, 'b> Shrinker<'a, 'b> {
         Ok(fails_alike)
     }
 
+    /// Delta debugging, after a few likely guesses.
     fn drop_cases(&mut self) -> Result<()> {
         // Most often the first wrong case fails alone, or after the one before it.
         let cases = self.best.cases.clone();
@@ -99,10 +103,11 @@ impl<'a, 'b> Shrinker<'a, 'b> {
         Ok(())
     }
 
-    /// A mistake that showed on a large board may show on a small one only with other squares.
+    /// Tries the edge cases of the smallest boards, since a mistake that showed on a large board may
+    /// need other squares to show on a small one.
     fn try_small_boards(&mut self) -> Result<()> {
         let largest = self.best.cases.iter().map(|case| case.side).max().unwrap_or(0);
-        for side in SMALLEST..largest.min(SMALLEST + 3) {
+        for side in MIN_SIDE..largest.min(MIN_SIDE + 3) {
             let before = self.best.clone();
             if self.attempt(&[&generate::edge(side..=side)])? {
                 self.drop_cases()?;
@@ -115,10 +120,11 @@ impl<'a, 'b> Shrinker<'a, 'b> {
         Ok(())
     }
 
-    /// Bisects for the smallest side, after the two likeliest: the least, and no less than now.
+    /// Bisects for the smallest side that fails. The first two guesses are the smallest side of all,
+    /// and one less than the present side.
     fn shrink_board(&mut self, index: usize) -> Result<()> {
-        let (mut passes, mut fails) = (SMALLEST - 1, self.best.cases[index].side);
-        let mut guesses = [SMALLEST, fails - 1].into_iter();
+        let (mut passes, mut fails) = (MIN_SIDE - 1, self.best.cases[index].side);
+        let mut guesses = [MIN_SIDE, fails - 1].into_iter();
         while passes + 1 < fails && !self.is_out_of_time() {
             let side = guesses.next().unwrap_or(passes.midpoint(fails));
             if self.attempt_side(index, side)? {
@@ -145,7 +151,7 @@ impl<'a, 'b> Shrinker<'a, 'b> {
     }
 }
 
-/// The case on a smaller board: in proportion, in place, or moved against the near or far edges.
+/// The ways to fit a case on a smaller board: scaled, clamped, or shifted to the near or far edges.
 fn refits(case: Case, side: i32) -> Vec<Case> {
     let Case { start, target, .. } = case;
     let scale = |at: i32| {
@@ -161,7 +167,7 @@ fn refits(case: Case, side: i32) -> Vec<Case> {
     ];
     let mut refits = Vec::new();
     for refit in moves.map(|to| Case::new(side, to(start), to(target))) {
-        if generate::is_on_board(&refit) && !refits.contains(&refit) {
+        if refit.is_on_board() && !refits.contains(&refit) {
             refits.push(refit);
         }
     }

@@ -98,7 +98,7 @@ fn dispatch(Cli { solve, connection, command }: Cli) -> Result<()> {
 impl Cli {
     /// Exits after printing help, or on flags that do not parse.
     fn read() -> Result<Self> {
-        let matches = skip_empty_variables(Self::command().mut_subcommands(hide_what_cannot_apply))
+        let matches = skip_empty_variables(Self::command().mut_subcommands(hide_connection_flags))
             .get_matches();
         if let Some(name) = matches.subcommand_name() {
             if let Some(flag) = first_on_command_line::<solve::Args>(&matches) {
@@ -118,9 +118,10 @@ impl Cli {
     }
 }
 
-/// Global flags go to every command's help, unless the command has its own of the same name.
-fn hide_what_cannot_apply(command: clap::Command) -> clap::Command {
-    if !OFFLINE.contains(&command.get_name()) {
+/// Hides the connection flags from the help of commands that never or seldom need them. clap shows a
+/// global flag in every command's help, unless the command has its own flag of the same name.
+fn hide_connection_flags(command: clap::Command) -> clap::Command {
+    if !OFFLINE.contains(&command.get_name()) && command.get_name() != "check" {
         return command;
     }
     let connection = ConnectionFlags::augment_args(clap::Command::new(""));

@@ -1,4 +1,4 @@
-//! Signals that would end us, held back until the solution has been stopped.
+//! Defers the signals that would end this process until the solution has been killed.
 
 use std::{
     io,
@@ -14,32 +14,33 @@ use signal_hook::{
 };
 
 pub struct Interrupts {
-    /// While this is set, a signal ends us as usual. Otherwise it is noted in `signal`.
-    is_released: Arc<AtomicBool>,
+    /// While this is set, a signal ends the process as usual.
+    is_immediate: Arc<AtomicBool>,
+    /// The number of the deferred signal, or 0.
     signal: Arc<AtomicUsize>,
 }
 
 impl Interrupts {
     pub fn register() -> io::Result<Self> {
-        let (is_released, signal) = (Arc::new(AtomicBool::new(true)), Arc::default());
+        let (is_immediate, signal) = (Arc::new(AtomicBool::new(true)), Arc::default());
         for number in [SIGINT, SIGTERM, SIGHUP, SIGQUIT] {
-            flag::register_conditional_default(number, Arc::clone(&is_released))?;
+            flag::register_conditional_default(number, Arc::clone(&is_immediate))?;
             flag::register_usize(number, Arc::clone(&signal), number.unsigned_abs() as usize)?;
         }
-        Ok(Self { is_released, signal })
+        Ok(Self { is_immediate, signal })
     }
 
-    pub fn hold(&self) {
-        self.is_released.store(false, SeqCst);
+    pub fn defer(&self) {
+        self.is_immediate.store(false, SeqCst);
     }
 
-    pub fn is_one_held(&self) -> bool {
+    pub fn is_pending(&self) -> bool {
         self.signal.load(SeqCst) != 0
     }
 
-    /// A signal that was held takes its effect now.
-    pub fn release(&self) -> io::Result<()> {
-        self.is_released.store(true, SeqCst);
+    /// Stops deferring. A pending signal ends the process now.
+    pub fn resume(&self) -> io::Result<()> {
+        self.is_immediate.store(true, SeqCst);
         match self.signal.load(SeqCst).try_into() {
             Ok(signal @ 1..) => low_level::emulate_default_handler(signal),
             _ => Ok(()),

@@ -16,15 +16,19 @@ const MAX_RSS_UNIT: u64 = if cfg!(target_os = "macos") { 1 } else { 1024 };
 /// Peak resident memory.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct PeakMemory {
+    /// The peak, in bytes.
     pub bytes: u64,
-    /// The kernel starts a child's peak at its parent's, which hides any smaller one.
+    /// Whether the true peak may be lower. The kernel starts a child's peak at its parent's, which
+    /// hides any smaller one.
     pub is_upper_bound: bool,
 }
 
 pub struct UsageMeter {
+    /// The CPU time of the children of earlier runs.
     reaped_before: Duration,
-    /// The latest figure of every process that was seen.
+    /// The last sampled CPU time of each process of this run.
     cpu_millis: HashMap<Pid, u64>,
+    /// The largest sampled sum of resident memory.
     pub sampled_bytes: u64,
 }
 
@@ -52,7 +56,7 @@ impl UsageMeter {
     }
 }
 
-/// That of every descendant that has been waited for.
+/// The CPU time of every descendant that has been waited for.
 fn reaped_cpu_time() -> Duration {
     getrusage(UsageWho::RUSAGE_CHILDREN).map_or(Duration::ZERO, |usage| {
         let time = usage.user_time() + usage.system_time();

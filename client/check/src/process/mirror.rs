@@ -1,7 +1,7 @@
 //! A working folder in which `dev/stdin` is standard input, as it is at the judge.
 //!
-//! The user's folder is not ours to write in. So it and the folders above it are rebuilt from links
-//! to what they hold, and any other relative path leads where it did.
+//! The user's folder is not ours to write in. So that folder and its ancestors are rebuilt in a
+//! temporary one, from symbolic links to their entries. Any other relative path leads where it did.
 
 use std::{
     env,
@@ -14,11 +14,13 @@ use std::{
 use nix::{libc::O_NONBLOCK, sys::stat::Mode, unistd::mkfifo};
 use tempfile::TempDir;
 
-pub const STDIN: &str = "dev/stdin";
+/// Solutions open this path, which is standard input at the judge.
+pub const RELATIVE_STDIN: &str = "dev/stdin";
 
 pub struct Mirror {
     pub working_folder: PathBuf,
-    /// Until then `dev/stdin` is an empty pipe, which shows whether the program has a use for it.
+    /// Whether the solution has opened `dev/stdin`. Until it does, that is a named pipe, because
+    /// opening a pipe can be detected.
     pub was_stdin_opened: bool,
     _root: TempDir,
 }
@@ -27,7 +29,7 @@ impl Mirror {
     pub fn of_working_folder() -> io::Result<Self> {
         let (root, here) = (TempDir::new()?, env::current_dir()?);
         let image_of = |path: &Path| root.path().join(path.strip_prefix("/").unwrap_or(path));
-        let stdin = here.join(STDIN);
+        let stdin = here.join(RELATIVE_STDIN);
         fs::create_dir_all(image_of(&here.join("dev")))?;
         mkfifo(&image_of(&stdin), Mode::S_IRWXU)?;
 
@@ -45,7 +47,7 @@ impl Mirror {
 
     /// If the program is opening the pipe, makes `dev/stdin` standard input from now on.
     pub fn watch_stdin(&mut self) -> io::Result<()> {
-        let stdin = self.working_folder.join(STDIN);
+        let stdin = self.working_folder.join(RELATIVE_STDIN);
         // With this flag, a pipe opens only if it has a reader.
         let open = || OpenOptions::new().write(true).custom_flags(O_NONBLOCK).open(&stdin);
         if !self.was_stdin_opened

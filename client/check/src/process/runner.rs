@@ -1,4 +1,4 @@
-//! Runs a solution once, and stops it if it oversteps.
+//! Runs a solution once, and stops it if it passes a limit.
 
 use std::{
     ffi::OsString,
@@ -8,6 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use bytesize::ByteSize;
 use wait4::{ResUse, Wait4};
 
 use super::{
@@ -20,162 +21,174 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
-    language::Language,
-    limits::{Allowance, Purpose},
+    language,
+    limits::{Limits, Purpose},
 };
 
-const LOOK_EVERY: Duration = Duration::from_millis(1);
-const SAMPLE_EVERY: Duration = Duration::from_millis(20);
+const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
-/// A JVM says so when its heap has reached the size that we gave it.
-const JAVA_HEAP_IS_FULL: &str = "java.lang.OutOfMemoryError";
+/// Sampling lists every process of the machine, so it is done less often than polling.
+const SAMPLE_INTERVAL: Duration = Duration::from_millis(20);
 
-pub struct Program<'a> {
-    pub allowance: Allowance,
-    /// Where it runs, if not in our own working folder.
+/// A solution, and the limits that the user has set for it.
+pub struct Solution<'a> {
+    /// The program and its arguments.
+    pub command: &'a [OsString],
+    /// The CPU time for one input. Without it, the language decides.
+    pub time_limit: Option<Duration>,
+    /// The resident memory, children included. Without it, the language decides.
+    pub memory_limit: Option<ByteSize>,
+    /// When to give up on the whole check.
+    pub deadline: Option<Instant>,
+}
+
+/// What one run of a solution did.
+#[derive(Clone)]
+pub struct Run {
+    /// How the run ended.
+    pub exit: Exit,
+    /// Standard output, up to the limit on it.
+    pub stdout: String,
+    /// Standard error, or its last part if it was long.
+    pub stderr: String,
+    /// The CPU time, children included.
+    pub cpu_time: Duration,
+    /// The peak memory, children included.
+    pub memory: PeakMemory,
+    pub(crate) has_read_stdin: bool,
+}
+
+/// How a run ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    /// The solution ended by itself, within its limits.
+    Status(ExitStatus),
+    /// The solution used too much CPU time.
+    TimeLimit,
+    /// The solution ran out of wall-clock time, with CPU time to spare.
+    Stalled,
+    /// The solution used too much memory.
+    MemoryLimit,
+    /// The solution wrote far more than any right output.
+    OutputLimit,
+}
+
+pub struct Runner<'a> {
+    pub limits: Limits,
+    /// The folder that the solution runs in, if not our own working folder.
     pub mirror: Option<Mirror>,
     launcher: Launcher<'a>,
-    /// From `--timeout`.
     deadline: Option<Instant>,
     process_tree: ProcessTree,
     interrupts: Interrupts,
 }
 
-#[derive(Clone)]
-pub struct Run {
-    pub ending: Ending,
-    pub stdout: String,
-    pub stderr: String,
-    pub cpu_time: Duration,
-    pub memory: PeakMemory,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Ending {
-    Exited(ExitStatus),
-    OutOfTime,
-    /// Out of wall time, with CPU time to spare.
-    Stalled,
-    OutOfMemory,
-    Flooded,
-}
-
-impl Run {
-    pub fn is_like(&self, other: &Self) -> bool {
-        (self.ending, &self.stdout) == (other.ending, &other.stdout)
-    }
-}
-
-impl<'a> Program<'a> {
-    pub fn new(
-        command: &'a [OsString],
-        allowance: Allowance,
-        deadline: Option<Instant>,
-    ) -> Result<Self> {
-        let [name, arguments @ ..] = command else {
+impl<'a> Runner<'a> {
+    pub fn new(solution: &Solution<'a>) -> Result<Self> {
+        let [program, arguments @ ..] = solution.command else {
             return Err(Error::Spawn("no command".into()));
         };
-        let interrupts = Interrupts::register()?;
-        let process_tree = ProcessTree::new()?;
-        let launcher = Launcher::new(name, arguments, allowance.given_memory)?;
-        Ok(Self { allowance, mirror: None, launcher, deadline, process_tree, interrupts })
+        let (given_time, given_memory) = (solution.time_limit, solution.memory_limit);
+        Ok(Self {
+            limits: Limits { given_time, given_memory, ..Limits::default() },
+            mirror: None,
+            launcher: Launcher::new(program, arguments, given_memory)?,
+            deadline: solution.deadline,
+            process_tree: ProcessTree::new()?,
+            interrupts: Interrupts::register()?,
+        })
     }
 
     pub fn run(&mut self, input: &[u8], purpose: Purpose) -> Result<Run> {
-        self.interrupts.hold();
-        let run = self.run_uninterrupted(input, purpose);
-        if self.interrupts.is_one_held() {
-            // The signal will leave no time to clean up.
+        self.interrupts.defer();
+        let run = self.run_with_interrupts_deferred(input, purpose);
+        if self.interrupts.is_pending() {
+            // The signal will end this process with no destructors run, so delete the mirror now.
             self.mirror = None;
         }
-        self.interrupts.release()?;
+        self.interrupts.resume()?;
         if self.is_past_deadline() {
             return Err(Error::DeadlinePassed);
         }
         run
     }
 
-    fn run_uninterrupted(&mut self, input: &[u8], purpose: Purpose) -> Result<Run> {
-        let (mut command, _stand_ins) = self.launcher.command()?;
+    fn run_with_interrupts_deferred(&mut self, input: &[u8], purpose: Purpose) -> Result<Run> {
+        let (mut command, _shims) = self.launcher.command()?;
         if let Some(mirror) = &self.mirror {
             command.current_dir(&mirror.working_folder);
         }
         let streams = StandardStreams::attach(&mut command, input)?;
-        let meter = UsageMeter::start();
+        let mut meter = UsageMeter::start();
         let child = launcher::spawn(&mut command)?;
-        self.finish(child, &streams, meter, purpose).map_err(Error::Supervise)
-    }
+        let waited = self.wait(child, &streams, &mut meter, purpose);
+        self.process_tree.kill_and_reap();
+        let (stopped_for, ResUse { status, rusage }) = waited?;
 
-    fn finish(
-        &mut self,
-        child: Child,
-        streams: &StandardStreams,
-        mut meter: UsageMeter,
-        purpose: Purpose,
-    ) -> io::Result<Run> {
-        let watched = self.watch(child, streams, &mut meter, purpose);
-        self.process_tree.clear();
-        let (stopped, ResUse { status, rusage }) = watched?;
-
-        let (cpu_time, memory) = (meter.cpu_time(), meter.peak_memory(rusage.maxrss));
-        let (stdout, stderr) =
-            (streams.stdout()?, launcher::without_java_notice(&streams.stderr()?));
-        let is_too_large = memory.bytes > self.allowance.memory_limit().as_u64();
-        let ending = match stopped {
-            _ if is_too_large && !memory.is_upper_bound => Ending::OutOfMemory,
-            Some(ending) => ending,
-            None if !status.success() && stderr.contains(JAVA_HEAP_IS_FULL) => Ending::OutOfMemory,
-            None if streams.is_flooded() => Ending::Flooded,
-            None if cpu_time > self.allowance.cpu_time(purpose) => Ending::OutOfTime,
-            None => Ending::Exited(status),
+        let cpu_time = meter.cpu_time();
+        let memory = meter.peak_memory(rusage.maxrss);
+        let stderr = language::without_runtime_notices(&streams.stderr()?);
+        let is_too_large = memory.bytes > self.limits.memory().as_u64();
+        // A solution can pass a limit between two samples, and then end by itself.
+        let exit = match stopped_for {
+            _ if is_too_large && !memory.is_upper_bound => Exit::MemoryLimit,
+            Some(exit) => exit,
+            None if !status.success() && language::reports_out_of_memory(&stderr) => {
+                Exit::MemoryLimit
+            }
+            None if streams.is_over_output_limit() => Exit::OutputLimit,
+            None if cpu_time > self.limits.cpu_time(purpose) => Exit::TimeLimit,
+            None => Exit::Status(status),
         };
-        Ok(Run { ending, stdout, stderr, cpu_time, memory })
+        let has_read_stdin = streams.has_read_stdin()?;
+        Ok(Run { exit, stdout: streams.stdout()?, stderr, cpu_time, memory, has_read_stdin })
     }
 
-    /// Waits for the child. Returns why it was stopped, if it was.
-    fn watch(
+    /// Waits for the child to end. Returns the limit that it was killed for, if any, and its usage.
+    fn wait(
         &mut self,
         mut child: Child,
         streams: &StandardStreams,
         meter: &mut UsageMeter,
         purpose: Purpose,
-    ) -> io::Result<(Option<Ending>, ResUse)> {
-        let (began, mut sampled_at) = (Instant::now(), Instant::now());
+    ) -> io::Result<(Option<Exit>, ResUse)> {
+        let began = Instant::now();
+        let mut sampled_at = began;
         loop {
             if let Some(usage) = child.try_wait4()? {
                 ProcessTree::kill_group(child.id());
                 return Ok((None, usage));
             }
-            if sampled_at.elapsed() >= SAMPLE_EVERY {
+            if sampled_at.elapsed() >= SAMPLE_INTERVAL {
                 self.sample(meter);
                 sampled_at = Instant::now();
             }
             streams.trim_stderr();
             self.mirror.as_mut().map(Mirror::watch_stdin).transpose()?;
-            let stopped = if meter.sampled_bytes > self.allowance.memory_limit().as_u64() {
-                Some(Ending::OutOfMemory)
-            } else if streams.is_flooded() {
-                Some(Ending::Flooded)
-            } else if meter.cpu_time() > self.allowance.cpu_time(purpose) {
-                Some(Ending::OutOfTime)
+            let passed_limit = if meter.sampled_bytes > self.limits.memory().as_u64() {
+                Some(Exit::MemoryLimit)
+            } else if streams.is_over_output_limit() {
+                Some(Exit::OutputLimit)
+            } else if meter.cpu_time() > self.limits.cpu_time(purpose) {
+                Some(Exit::TimeLimit)
             } else {
-                (began.elapsed() > self.allowance.wall_time(purpose)).then_some(Ending::Stalled)
+                (began.elapsed() > self.limits.wall_time(purpose)).then_some(Exit::Stalled)
             };
-            if stopped.is_some() || self.interrupts.is_one_held() || self.is_past_deadline() {
+            if passed_limit.is_some() || self.interrupts.is_pending() || self.is_past_deadline() {
                 ProcessTree::kill_group(child.id());
                 child.kill()?;
-                return Ok((stopped, child.wait4()?));
+                return Ok((passed_limit, child.wait4()?));
             }
-            thread::sleep(LOOK_EVERY);
+            thread::sleep(POLL_INTERVAL);
         }
     }
 
-    /// The processes tell the language better than the command, which may be any kind of wrapper.
+    /// Also detects the language from the running processes, since the command may be a wrapper.
     fn sample(&mut self, meter: &mut UsageMeter) {
         let processes = self.process_tree.inspect();
         meter.sample(&processes);
-        let seen = || processes.iter().find_map(|process| Language::run_by(process.exe()?));
-        self.allowance.language = self.allowance.language.or_else(seen);
+        let seen = || processes.iter().find_map(|process| language::run_by(process.exe()?));
+        self.limits.language = self.limits.language.or_else(seen);
     }
 
     fn is_past_deadline(&self) -> bool {

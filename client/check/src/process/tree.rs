@@ -1,4 +1,4 @@
-//! The processes that a solution has started, wherever they have gone.
+//! Finds and kills the processes that a solution has started, even those that left its group.
 
 use std::{collections::HashSet, io, thread, time::Duration};
 
@@ -12,7 +12,7 @@ use nix::{
 };
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-/// Each round also catches what was forked during the one before.
+/// Killing is repeated, because a process may fork while the others are being killed.
 const MAX_KILL_ROUNDS: usize = 200;
 
 pub struct ProcessTree(System);
@@ -25,7 +25,7 @@ impl ProcessTree {
         System::new().map(Self).map_err(io::Error::other)
     }
 
-    /// Each with its memory, CPU time and executable.
+    /// The solution's processes, each with its memory, CPU time and executable.
     pub fn inspect(&mut self) -> Vec<&Process> {
         let members: Vec<Pid> = self.members().map(Process::pid).collect();
         let wanted = ProcessRefreshKind::nothing().without_tasks().with_memory().with_cpu();
@@ -40,7 +40,7 @@ impl ProcessTree {
     }
 
     /// Kills and reaps whatever is left once the solution's own process has been waited for.
-    pub fn clear(&mut self) {
+    pub fn kill_and_reap(&mut self) {
         for _ in 0..MAX_KILL_ROUNDS {
             if waitpid(None, Some(WaitPidFlag::WNOHANG)) == Err(Errno::ECHILD) {
                 return;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use knight_check::{Case, generate::JUDGE_SIDES, suite::TestInput};
+use knight_check::{Case, TestInput, generate::JUDGE_SIDES};
 use knight_input::{
     BadRow, Flags, Source,
     notation::{Shared, WrittenCase},

@@ -1,4 +1,4 @@
-//! `check`: judges a solution, and hands back the smallest input that it fails on.
+//! `check`: its flags, and the wiring of [`knight_check`] to the service and the terminal.
 
 mod load;
 mod oracle;
@@ -13,23 +13,22 @@ use std::{
 };
 
 use bytesize::ByteSize;
-use knight_check::{
-    Case, Error,
-    judge::{self, Referee, Trial, Verdict},
-    limits::{Allowance, Purpose},
-    process::runner::Program,
-    shrink,
-    suite::{self, TestInput},
-};
+use clap::Args as _;
+use knight_check::{Case, Error, Solution, Step, generate};
 
 use super::{
-    error::{CommandError, Result},
+    error::{CommandError, Result, tell},
     flags::{ColumnsFlag, ConnectionFlags, positive_duration},
     progress::Progress,
     session::Session,
 };
 
+const AFTER_HELP: &str = "Flags go before the command. The right answers are worked out in this \
+    process, unless --addr names a server. That and the other connection flags, such as --timeout, \
+    are in `knight-client --help`.";
+
 #[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
 pub struct Args {
     /// Use this judge input instead of the built-in ones
     #[arg(long, env = "KNIGHT_INPUT", value_name = "FILE")]
@@ -57,42 +56,71 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, connection: &ConnectionFlags) -> Result<()> {
+    let result = check_and_report(args, connection);
+    // These notes come after the report, so that a long one does not scroll them away.
+    for flag in our_flags_in(&args.command) {
+        tell(format_args!(
+            "{flag} came after the command, so it went to the program; \
+             to give it to `check`, put it before the command"
+        ));
+    }
+    result
+}
+
+fn check_and_report(args: &Args, connection: &ConnectionFlags) -> Result<()> {
     let session = Session::open(connection)?;
     let inputs = if let Some(path) = &args.input {
         vec![load::load(&session, path, &args.columns)?]
     } else {
         args.columns.refuse_flag("--columns cannot apply without --input")?;
-        suite::built_in()
+        knight_check::built_in_inputs()
     };
-    let (given_time, given_memory) = (args.time_limit, args.memory_limit);
-    let allowance = Allowance { given_time, given_memory, ..Allowance::default() };
-    let program = Program::new(&args.command, allowance, session.deadline())?;
+    let solution = Solution {
+        command: &args.command,
+        time_limit: args.time_limit,
+        memory_limit: args.memory_limit,
+        deadline: session.deadline(),
+    };
     let oracle = |cases: &[Case]| {
         let cases: Vec<_> = cases.iter().map(oracle::written).collect();
-        oracle::answers(&session, &cases).map_err(|error| Error::Oracle(error.into()))
+        Ok(oracle::answers(&session, &cases)?)
     };
-    let mut referee = Referee::new(&oracle, program);
 
     let progress = Progress::hidden();
     progress.show_if_long(|_| "{spinner} {elapsed} {wide_msg}");
-    let outcome = judge(&mut referee, &inputs, &progress);
-    progress.finish();
-    match outcome? {
-        Outcome::Passed(trials) => {
-            Ok(io::stdout().write_all(report::success(&trials, referee.allowance()).as_bytes())?)
-        }
-        Outcome::Failed { input, trial, hint } => {
-            let report =
-                report::failure(&session, referee.allowance(), input, &trial, hint.as_deref())?;
-            // The exit code is the verdict, even if nobody reads the report.
-            _ = io::stdout().write_all(report.as_bytes());
-            if let Some(path) = &args.save {
-                fs::write(path, judge::as_text(&trial.cases))
-                    .map_err(CommandError::unwritable(path))?;
+    let outcome = knight_check::check(&solution, &inputs, &oracle, |step| {
+        progress.describe(match step {
+            Step::Trying(index) => {
+                format!("input {} of {}: {}", index + 1, inputs.len(), inputs[index].name)
             }
-            Err(CommandError::Reported)
-        }
+            Step::Shrinking(index) => {
+                format!("input {} failed; looking for a smaller one", index + 1)
+            }
+        });
+    });
+    progress.finish();
+
+    let outcome = outcome?;
+    let Some(failure) = &outcome.failure else {
+        return Ok(io::stdout().write_all(report::success(&outcome).as_bytes())?);
+    };
+    // The exit code is the verdict, even if nobody reads the report.
+    _ = io::stdout().write_all(report::failure(&session, failure, &outcome.limits)?.as_bytes());
+    if let Some(path) = &args.save {
+        let text = generate::to_text(&failure.trial.cases);
+        fs::write(path, text).map_err(CommandError::unwritable(path))?;
     }
+    Err(CommandError::Reported)
+}
+
+/// The flags of `check` that are among the solution's arguments. They may be the solution's own,
+/// so they are no error.
+fn our_flags_in(command: &[OsString]) -> Vec<String> {
+    let ours = ConnectionFlags::augment_args(Args::augment_args(clap::Command::new("")));
+    let flags =
+        ours.get_arguments().filter_map(clap::Arg::get_long).map(|long| format!("--{long}"));
+    let names = || command.iter().skip(1).filter_map(|word| word.to_str()?.split('=').next());
+    flags.filter(|flag| names().any(|name| name == flag)).collect()
 }
 
 impl From<Error> for CommandError {
@@ -106,69 +134,6 @@ impl From<Error> for CommandError {
             }
         }
     }
-}
-
-enum Outcome<'a> {
-    Passed(Vec<Trial>),
-    Failed { input: &'a TestInput, trial: Trial, hint: Option<String> },
-}
-
-fn judge<'a>(
-    referee: &mut Referee<'_>,
-    inputs: &'a [TestInput],
-    progress: &Progress,
-) -> Result<Outcome<'a>> {
-    let mut passed = Vec::new();
-    for (number, input) in (1..).zip(inputs) {
-        progress.describe(format!("input {number} of {}: {}", inputs.len(), input.name));
-        let trial = referee.try_fairly(input)?;
-        if trial.verdict != Verdict::Accepted {
-            progress.describe(format!("input {number} failed; looking for a smaller one"));
-            let hint = diagnose(referee, &trial)?;
-            let trial = if hint.is_none() { shrink::shrink(referee, trial)? } else { trial };
-            return Ok(Outcome::Failed { input, trial, hint });
-        }
-        passed.push(trial);
-    }
-    Ok(Outcome::Passed(passed))
-}
-
-/// A cause of failure that has nothing to do with the cases, so that shrinking them is no use.
-fn diagnose(referee: &mut Referee<'_>, failed: &Trial) -> Result<Option<String>> {
-    const USE_STDIN: &str = "If it reads a file such as input.txt, make it read standard input.";
-    const ERRATIC: &str = "The failure did not repeat: a second run on this input was right.\n\
-        Look for uninitialised memory, chance, or anything that is kept between runs.";
-    const STACKS: [&str; 2] = ["Maximum call stack size exceeded", "java.lang.StackOverflowError"];
-    const SMALL_STACK: &str = "The stack ran out. Node and Java get the judge's only if they are the \
-        command, or are found on the PATH, as by `#!/usr/bin/env node`.";
-
-    if failed.is_erratic {
-        return Ok(Some(ERRATIC.into()));
-    }
-    let mut fails_alike = |cases: Vec<Case>| {
-        referee.try_once(cases, Purpose::Verdict).map(|other| other.run.is_like(&failed.run))
-    };
-    let other_cases = vec![Case::new(9, (0, 0), (8, 8)); failed.cases.len() % 2 + 1];
-    let symptom = match failed.verdict {
-        Verdict::WrongAnswer if fails_alike(other_cases.clone())? => {
-            if failed.run.stdout.is_empty() {
-                "the program prints nothing for another one either"
-            } else {
-                "it is the same for another one"
-            }
-        }
-        Verdict::RuntimeError if fails_alike(other_cases)? && fails_alike(Vec::new())? => {
-            if STACKS.iter().any(|sign| failed.run.stderr.contains(sign)) {
-                return Ok(Some(SMALL_STACK.into()));
-            }
-            "the program fails even with no cases, so see its standard error"
-        }
-        Verdict::TimeLimit if referee.allowance().start_up.is_none() => {
-            return Ok(Some("The program does not finish even when it is given no cases.".into()));
-        }
-        _ => return Ok(None),
-    };
-    Ok(Some(format!("The output ignores the input: {symptom}.\n{USE_STDIN}")))
 }
 
 fn memory(text: &str) -> Result<ByteSize, &'static str> {

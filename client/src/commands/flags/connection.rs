@@ -37,7 +37,7 @@ pub struct ConnectionFlags {
     tls_name: Option<String>,
 
     /// Add a header to every call, such as a gateway's token; may be repeated
-    // Plain text, because clap would quote a value that it could not parse.
+    // This is parsed later, because clap would quote a secret value that it could not parse.
     #[arg(short = 'H', long, global = true, env = "KNIGHT_HEADER", hide_env_values = true)]
     #[arg(value_name = "NAME: VALUE")]
     header: Vec<String>,
@@ -65,14 +65,14 @@ pub struct ConnectionFlags {
     #[arg(default_value = "5s", value_parser = positive_duration)]
     resolve_interval: Duration,
 
-    /// Memory for the cases that have been read and not yet printed
+    /// Memory for the cases and answers that have not yet been printed
     #[arg(long, global = true, env = "KNIGHT_MAX_PENDING", value_name = "SIZE")]
     #[arg(default_value = "64MiB")]
     max_pending: ByteSize,
 }
 
 impl ConnectionFlags {
-    /// The flags as the library's options.
+    /// Turns the flags into the library's options.
     pub fn builder(&self) -> Result<ClientBuilder> {
         self.check_tls().map_err(CommandError::Usage)?;
         let mut builder = Client::builder()
@@ -90,7 +90,7 @@ impl ConnectionFlags {
         if let Some(name) = &self.tls_name {
             builder = builder.tls_name(name);
         }
-        // The variable holds several as lines.
+        // `KNIGHT_HEADER` holds several headers as lines.
         for line in self.header.iter().flat_map(|text| text.lines()) {
             let (name, value) = header(line).map_err(|problem| {
                 CommandError::Usage(format!("--header {problem}; its text is not shown here"))
