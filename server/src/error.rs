@@ -2,6 +2,8 @@
 
 use std::{error::Error as StdError, io, path::PathBuf};
 
+use knight_server_runtime as runtime;
+
 /// Why a [`Server`](crate::Server) could not start.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -36,4 +38,14 @@ pub enum Error {
     /// The API's descriptors, which are built in, could not be read.
     #[error("cannot set up reflection")]
     Reflection(#[source] Box<dyn StdError + Send + Sync>),
+}
+
+impl Error {
+    /// This is not a `From` impl, which would put the internal crate's type in the public API.
+    pub(crate) fn from_runtime(error: runtime::Error) -> Self {
+        match error {
+            runtime::Error::Tls { path, source } => Self::Tls { path, source },
+            runtime::Error::Descriptors(source) => Self::Reflection(source),
+        }
+    }
 }

@@ -28,33 +28,58 @@
 //! # }
 //! ```
 //!
-//! A request passes through these private modules in order, and each imports only later ones:
+//! # The main types
 //!
-//! - `transport`: sockets, TLS and HTTP/2, unless another host does that
-//! - `middleware`: the life of a call, from its admission to its status
-//! - `service`: validation, look-up or search, and answers in order
-//! - `call`: what a call holds, and how it ends
-//! - `pool`: the threads that search
-//! - `budget`: the memory and places that all of them share
+//! A [`Server`] is made from [`Settings`], and owns the threads that search. It serves a listener
+//! itself, or gives you a [`MountableService`] for your own tonic server.
+//!
+//! # How the code fits together
+//!
+//! This crate is the service and nothing else. Two others do the rest: `knight-solver` finds the
+//! answers, and `knight-server-runtime` handles connections, deadlines and limits.
+//!
+//! ```text
+//! service/rpcs.rs -> service/request.rs -> service/dispatch.rs -> service/response.rs
+//! the four RPCs      validation            a look-up, or a job    back to a message
+//!                                          for pool/
+//! ```
+//!
+//! | Path | Its job |
+//! |---|---|
+//! | `service/` | the RPCs, from a request message to a response message |
+//! | `pool/` | the threads that search, shared fairly between callers |
+//! | `server.rs`, `mountable.rs` | the public API, which hands the service to the runtime |
+//! | `settings.rs`, `metrics.rs` | what an operator sets, and what an operator sees |
+//! | `bin/knight-server/` | the program: flags, logs, signals and sockets |
+//!
+//! To add an RPC, declare it in `knight.proto` and run the generator, as `knight-proto` describes.
+//! Then implement it in `service/rpcs.rs`, where `solve_one` is the shortest model. The runtime
+//! finds the new method in the descriptors, and gives it deadlines, limits and metrics.
+//!
+//! To add a limit on calls or connections, start at the front page of `knight-server-runtime`
+//! (`runtime/src/lib.rs`), and give it a flag in `settings.rs`.
+//!
+//! # Invariants
+//!
+//! - Messages become validated types in `service/request.rs`, and nowhere else.
+//! - Only look-ups and short routes run on the async threads. Every search runs in the pool.
+//! - A stream's responses are in the order of its requests.
+//! - Nothing outlives a call, so any replica can answer any request.
+//!
+//! # Features
 //!
 //! The default feature, `cli`, adds the `knight-server` program and makes [`Settings`] into flags
 //! for `clap`. A program that only mounts the service builds less with `default-features = false`.
 
-mod admin;
-mod budget;
-mod call;
 mod error;
-mod listener;
 mod metrics;
-mod middleware;
+mod mountable;
 mod pool;
 mod server;
 mod service;
 mod settings;
-mod shutdown;
 #[cfg(test)]
 mod tests;
-mod transport;
 
 pub use bytesize::ByteSize;
 #[cfg(unix)]
@@ -64,7 +89,7 @@ pub use tonic::{self, codegen::http};
 
 pub use self::{
     error::Error,
-    middleware::MountableService,
+    mountable::MountableService,
     server::Server,
     settings::{Settings, SolverMode},
 };

@@ -4,9 +4,11 @@ use std::{num::NonZeroUsize, ops::RangeInclusive, path::PathBuf, thread, time::D
 
 use bytesize::ByteSize;
 use knight_proto::MAX_BATCH_CASES;
+use knight_server_runtime::{Config, TlsFiles};
 
 use crate::error::Error;
 
+// The defaults.
 const MAX_SEARCH_AREA: u32 = 4096 * 4096;
 const MAX_MESSAGE_SIZE: ByteSize = ByteSize::mib(4);
 const MAX_CONNECTIONS: usize = 1024;
@@ -18,11 +20,11 @@ const IDLE_TIMEOUT: Duration = Duration::from_mins(5);
 const DRAIN_DELAY: Duration = Duration::ZERO;
 const GRACE_PERIOD: Duration = Duration::from_secs(10);
 
-// What makes sense, for flags and for fields alike.
-const MOST_WORKERS: usize = 4096;
-const MOST_SEARCH_AREA: u32 = 1 << 30;
-const MOST_OPEN: u32 = 1_000_000;
-/// A caller may send 64 KiB before it has heard of any other figure.
+// The valid ranges, which flags and fields are both held to.
+const WORKERS_CAP: usize = 4096;
+const SEARCH_AREA_CAP: u32 = 1 << 30;
+const CONCURRENCY_CAP: u32 = 1_000_000;
+/// HTTP/2 lets a caller send 64 KiB before it has received the server's settings.
 const STREAM_WINDOWS: RangeInclusive<ByteSize> = ByteSize::kib(64)..=ByteSize::mib(16);
 
 /// How a [`Server`](crate::Server) behaves. Start from [`Settings::default`].
@@ -64,7 +66,7 @@ pub struct Settings {
     /// Squares on a board that needs a search or a map
     #[cfg_attr(feature = "cli", arg(long, env = "KNIGHT_SERVER_MAX_SEARCH_AREA", value_name = "N",
         help_heading = "Limits", default_value_t = MAX_SEARCH_AREA,
-        value_parser = parse::up_to::<u32>(MOST_SEARCH_AREA as usize)))]
+        value_parser = parse::up_to::<u32>(SEARCH_AREA_CAP as usize)))]
     pub max_search_area: u32,
 
     /// Size of a request, before and after decompression
@@ -81,13 +83,13 @@ pub struct Settings {
     /// Open connections
     #[cfg_attr(feature = "cli", arg(long, env = "KNIGHT_SERVER_MAX_CONNECTIONS", value_name = "N",
         help_heading = "Limits", default_value_t = MAX_CONNECTIONS,
-        value_parser = parse::up_to::<usize>(MOST_OPEN as usize)))]
+        value_parser = parse::up_to::<usize>(CONCURRENCY_CAP as usize)))]
     pub max_connections: usize,
 
     /// Open calls, over all connections
     #[cfg_attr(feature = "cli", arg(long, env = "KNIGHT_SERVER_MAX_STREAMS", value_name = "N",
         help_heading = "Limits", default_value_t = MAX_STREAMS,
-        value_parser = parse::up_to::<u32>(MOST_OPEN as usize)))]
+        value_parser = parse::up_to::<u32>(CONCURRENCY_CAP as usize)))]
     pub max_streams: u32,
 
     /// Memory for work in flight, over all calls
@@ -103,24 +105,24 @@ pub struct Settings {
     /// Time for a new connection to get through TLS and start HTTP/2
     #[cfg_attr(feature = "cli", arg(long, env = "KNIGHT_SERVER_HANDSHAKE_TIMEOUT",
         value_name = "TIME", help_heading = "Limits",
-        default_value = parse::spell(HANDSHAKE_TIMEOUT), value_parser = parse::timeout))]
+        default_value = parse::format(HANDSHAKE_TIMEOUT), value_parser = parse::timeout))]
     pub handshake_timeout: Duration,
 
     /// Time that a call may go without a request, and a connection without a call
     #[cfg_attr(feature = "cli", arg(long, env = "KNIGHT_SERVER_IDLE_TIMEOUT", value_name = "TIME",
-        help_heading = "Limits", default_value = parse::spell(IDLE_TIMEOUT),
+        help_heading = "Limits", default_value = parse::format(IDLE_TIMEOUT),
         value_parser = parse::timeout))]
     pub idle_timeout: Duration,
 
     /// Time to keep serving after health turns to not serving, for balancers to notice
     #[cfg_attr(feature = "cli", arg(long, env = "KNIGHT_SERVER_DRAIN_DELAY", value_name = "TIME",
-        help_heading = "Shutdown", default_value = parse::spell(DRAIN_DELAY),
+        help_heading = "Shutdown", default_value = parse::format(DRAIN_DELAY),
         value_parser = humantime::parse_duration))]
     pub drain_delay: Duration,
 
     /// Time after that for accepted requests to be answered
     #[cfg_attr(feature = "cli", arg(long, env = "KNIGHT_SERVER_GRACE_PERIOD", value_name = "TIME",
-        help_heading = "Shutdown", default_value = parse::spell(GRACE_PERIOD),
+        help_heading = "Shutdown", default_value = parse::format(GRACE_PERIOD),
         value_parser = humantime::parse_duration))]
     pub grace_period: Duration,
 }
@@ -162,46 +164,65 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// Refuses what the flags would.
-    pub(crate) fn check(&self) -> Result<(), Error> {
-        let refuse = |name: &'static str, expected: String| Err(Error::Setting { name, expected });
-        for (name, value, most) in [
-            ("workers", self.workers.map_or(1, NonZeroUsize::get), MOST_WORKERS),
-            ("max_search_area", self.max_search_area as usize, MOST_SEARCH_AREA as usize),
+    /// Rejects the values that the flags would reject.
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        let invalid = |name: &'static str, expected: String| Err(Error::Setting { name, expected });
+        for (name, value, max) in [
+            ("workers", self.workers.map_or(1, NonZeroUsize::get), WORKERS_CAP),
+            ("max_search_area", self.max_search_area as usize, SEARCH_AREA_CAP as usize),
             ("max_batch_cases", self.max_batch_cases, MAX_BATCH_CASES),
-            ("max_connections", self.max_connections, MOST_OPEN as usize),
-            ("max_streams", self.max_streams as usize, MOST_OPEN as usize),
+            ("max_connections", self.max_connections, CONCURRENCY_CAP as usize),
+            ("max_streams", self.max_streams as usize, CONCURRENCY_CAP as usize),
         ] {
-            if !(1..=most).contains(&value) {
-                return refuse(name, format!("from 1 to {most}"));
+            if !(1..=max).contains(&value) {
+                return invalid(name, format!("from 1 to {max}"));
             }
         }
         if !STREAM_WINDOWS.contains(&self.stream_window) {
-            return refuse("stream_window", "from 64KiB to 16MiB".into());
+            return invalid("stream_window", "from 64KiB to 16MiB".into());
         }
         let timeouts =
             [("handshake_timeout", self.handshake_timeout), ("idle_timeout", self.idle_timeout)];
         let zero = timeouts.into_iter().find(|(_, timeout)| timeout.is_zero());
-        zero.map_or(Ok(()), |(name, _)| refuse(name, "more than zero".into()))
+        zero.map_or(Ok(()), |(name, _)| invalid(name, "more than zero".into()))
     }
 
     pub(crate) fn worker_count(&self) -> NonZeroUsize {
         self.workers.or_else(|| thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN)
     }
 
-    pub(crate) fn max_message_bytes(&self) -> usize {
-        self.max_message_size.as_u64().try_into().unwrap_or(usize::MAX)
+    /// The settings that the runtime enforces.
+    pub(crate) fn runtime_config(&self) -> Result<Config, Error> {
+        let tls = match (self.cert.clone(), self.key.clone(), self.cacert.clone()) {
+            (None, None, None) => None,
+            (Some(cert), Some(key), cacert) => Some(TlsFiles { cert, key, cacert }),
+            _ => return Err(Error::IncompleteTls),
+        };
+        let bytes = |size: ByteSize| size.as_u64().try_into().unwrap_or(usize::MAX);
+        Ok(Config {
+            max_connections: self.max_connections,
+            max_streams: self.max_streams,
+            max_message_bytes: bytes(self.max_message_size),
+            budget_bytes: bytes(self.work_budget),
+            stream_window_bytes: self.stream_window.as_u64().try_into().unwrap_or(u32::MAX),
+            handshake_timeout: self.handshake_timeout,
+            idle_timeout: self.idle_timeout,
+            drain_delay: self.drain_delay,
+            grace_period: self.grace_period,
+            tls,
+            reflection: !self.no_reflection,
+        })
     }
 }
 
-/// Between a flag's text and its value.
+/// Converts between a flag's text and its value.
 #[cfg(feature = "cli")]
 mod parse {
     use clap::builder::{BoolishValueParser, RangedI64ValueParser};
 
-    use super::{ByteSize, Duration, MOST_WORKERS, NonZeroUsize, STREAM_WINDOWS};
+    use super::{ByteSize, Duration, NonZeroUsize, STREAM_WINDOWS, WORKERS_CAP};
 
-    pub fn spell(duration: Duration) -> String {
+    pub fn format(duration: Duration) -> String {
         humantime::format_duration(duration).to_string()
     }
 
@@ -209,13 +230,13 @@ mod parse {
         BoolishValueParser::new()
     }
 
-    pub fn up_to<T: TryFrom<i64> + Clone + Send + Sync>(most: usize) -> RangedI64ValueParser<T> {
-        (1..=most.try_into().unwrap_or(i64::MAX)).into()
+    pub fn up_to<T: TryFrom<i64> + Clone + Send + Sync>(max: usize) -> RangedI64ValueParser<T> {
+        (1..=max.try_into().unwrap_or(i64::MAX)).into()
     }
 
     pub fn workers(text: &str) -> Result<NonZeroUsize, &'static str> {
         let count: Option<NonZeroUsize> = text.parse().ok();
-        count.filter(|count| count.get() <= MOST_WORKERS).ok_or("expected a number from 1 to 4096")
+        count.filter(|count| count.get() <= WORKERS_CAP).ok_or("expected a number from 1 to 4096")
     }
 
     pub fn window(text: &str) -> Result<ByteSize, &'static str> {

@@ -1,10 +1,8 @@
-//! What cannot be tested from outside: a fault that no request can cause, and an hour of waiting.
-
-use std::time::Duration;
+//! What cannot be tested from outside: a fault that no request can cause.
 
 use futures_util::{StreamExt, stream};
 use knight_proto::v1::{self, knight_service_client::KnightServiceClient, solve_request::Form};
-use tokio::{net::TcpListener, time};
+use tokio::net::TcpListener;
 use tonic::{Code, transport::Endpoint};
 
 use crate::{Server, Settings, SolverMode};
@@ -40,23 +38,4 @@ async fn a_panic_in_a_search_ends_its_stream_and_leaves_the_pool_whole() {
             .await;
         assert_eq!(seen, [Ok(1), Err(Code::Internal)]);
     }
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_peer_that_answers_no_ping_is_dropped_though_its_call_is_open() {
-    let server = Server::new(&Settings::default()).await.unwrap();
-    let (mut connection, mut driver) =
-        h2::client::handshake(server.connect_in_memory()).await.unwrap();
-    let watch = http::Request::post("http://test/grpc.health.v1.Health/Watch");
-    let watch = watch.header("content-type", "application/grpc").body(()).unwrap();
-    let (response, mut request) = connection.send_request(watch, false).unwrap();
-    request.send_data(vec![0; 5].into(), true).unwrap();
-    let is_open = || server.metrics().contains("\nknight_open_streams 1\n");
-
-    // While the peer answers pings, a watch is never idle.
-    let listening = time::timeout(Duration::from_hours(1), &mut driver).await;
-    assert!(listening.is_err() && is_open());
-    time::sleep(Duration::from_mins(8)).await;
-    assert!(!is_open());
-    drop(response);
 }

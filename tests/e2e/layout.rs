@@ -37,16 +37,21 @@ fn assert_layers(root: &str, modules: &[(&str, &[&str])]) {
 fn in_the_server() {
     assert_layers(
         "server/src",
+        &[("server", &["h2::"]), ("service", &["h2::"]), ("pool", &["tonic::", "prost::"])],
+    );
+    assert_layers(
+        "server/runtime/src",
         &[
             ("server", &[]),
-            ("transport", &["knight_proto", "solver::"]),
-            ("middleware", &["solver::"]),
-            ("service", &[]),
-            ("call", &["knight_proto::v1"]),
-            ("pool", &["tonic::", "prost::"]),
-            ("budget", &["tonic::", "prost::", "prometheus"]),
+            ("host", &[]),
+            ("services", &[]),
+            ("call", &[]),
+            ("grpc", &[]),
+            ("metrics", &[]),
+            ("limits", &["tonic::", "prost::", "prometheus"]),
         ],
     );
+    assert_layers("server/runtime", &[("src", &["knight", "Knight"])]);
     assert_layers("server/solver", &[("src", &["tonic::", "prost::", "tokio::", "knight_proto"])]);
 }
 

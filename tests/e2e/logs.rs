@@ -64,3 +64,12 @@ async fn lines_that_nobody_reads_are_dropped_and_counted() {
     kill(Pid::from_raw(server.process.id() as i32), Signal::SIGTERM).unwrap();
     wait_until("the server exits", || server.process.try_wait().unwrap().is_some());
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_filter_that_names_a_released_module_still_selects_its_lines() {
+    for filter in ["info,knight_server=debug", "info,knight_server::call=debug"] {
+        let server = Server::start(&["--log-level", filter]);
+        server.connect().await.solve_one(one(EASY)).await.unwrap();
+        server.logs_until("call ended");
+    }
+}

@@ -1,116 +1,95 @@
-//! The parts, put together.
+//! Puts the parts together, and runs them from start-up to shutdown.
 
-use std::{convert::Infallible, fmt, future, sync::Arc, time::Duration};
+use std::{convert::Infallible, future, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 use tokio::{io::DuplexStream, net::TcpListener, time};
 use tracing::{info, warn};
 
 use crate::{
-    admin,
+    call::CallHandler,
+    config::{Config, ServiceSpec},
     error::Error,
-    listener::{self, Listener},
+    host::{Connections, Listener, Tls, TowerService, admin, listener},
+    limits::Budget,
     metrics::Metrics,
-    middleware::{Calls, MountableService},
-    settings::Settings,
+    services::{GrpcService, Router},
     shutdown::Shutdown,
-    transport::{Connections, Tls},
 };
 
 /// The buffer in each direction of a connection in memory.
 const PIPE_BYTES: usize = 256 * 1024;
 
-/// The knight service with its workers. Mount its [`service`](Self::service) in a tonic server of
-/// your own, or let it [`serve`](Self::serve) a port, with health checks and reflection.
-///
-/// Clones are the same server, so one can [`drain`](Self::drain) it or read its
-/// [`metrics`](Self::metrics) while another serves.
+/// A service with its limits. Clones are handles to the same server.
 #[derive(Clone)]
 pub struct Server {
-    calls: Arc<Calls>,
+    handler: Arc<CallHandler>,
     connections: Arc<Connections>,
     tls: Option<Arc<Tls>>,
     shutdown: Shutdown,
     metrics: Arc<Metrics>,
-    metrics_listener: Arc<Mutex<Option<TcpListener>>>,
+    admin_listener: Arc<Mutex<Option<TcpListener>>>,
     drain_delay: Duration,
     grace_period: Duration,
 }
 
 impl Server {
-    /// Starts the workers. No port is opened.
+    /// Opens no port.
     ///
     /// # Errors
     ///
-    /// If a setting makes no sense, the TLS files cannot be used, or the workers cannot be started.
-    #[allow(clippy::unused_async, reason = "callers await it")]
-    pub async fn new(settings: &Settings) -> Result<Self, Error> {
-        settings.check()?;
-        let (tls, shutdown, metrics) =
-            (Tls::load(settings)?, Shutdown::default(), Arc::new(Metrics::new()));
-        let calls = Arc::new(Calls::start(settings, &metrics, &shutdown)?);
+    /// If the TLS files or the service's descriptors cannot be used.
+    pub fn new<S: GrpcService>(
+        config: &Config,
+        metrics: Metrics,
+        spec: ServiceSpec<S>,
+    ) -> Result<Self, Error> {
+        let tls = config.tls.clone().map(Tls::load).transpose()?;
+        let shutdown = Shutdown::default();
+        let budget = Budget::new(config.budget_bytes);
+        let reasons = spec.rejection_reasons;
+        let routes = Router::routes(spec, config, &shutdown)?;
+        let handler =
+            Arc::new(CallHandler::new(routes, reasons, budget, config, &metrics, &shutdown)?);
+        let connections = Connections::new(&handler, tls.clone(), config, &metrics, &shutdown);
         Ok(Self {
-            connections: Arc::new(Connections::new(
-                &calls,
-                tls.clone(),
-                settings,
-                &metrics,
-                &shutdown,
-            )),
-            calls,
+            handler,
+            connections: Arc::new(connections),
             tls,
             shutdown,
-            metrics,
-            metrics_listener: Arc::default(),
-            drain_delay: settings.drain_delay,
-            grace_period: settings.grace_period,
+            metrics: Arc::new(metrics),
+            admin_listener: Arc::default(),
+            drain_delay: config.drain_delay,
+            grace_period: config.grace_period,
         })
     }
 
-    /// The service, for `tonic::transport::Server::add_service` or to call with no socket. It keeps
-    /// the workers alive, and shares its limits with every other one from this server.
+    /// The service with its limits on calls and memory, for another host to serve.
     #[must_use]
-    pub fn service(&self) -> MountableService {
-        MountableService { calls: Arc::clone(&self.calls), shutdown: self.shutdown.clone() }
+    pub fn tower_service(&self) -> TowerService {
+        TowerService::new(Arc::clone(&self.handler), self.shutdown.clone())
     }
 
-    /// Drains the server, mounted or serving. After the drain delay it takes no more calls or
-    /// requests, and this completes when those already taken have been answered, or after the grace
-    /// period.
-    pub async fn drain(&self) {
-        self.stop_taking_calls().await;
-        self.finish_calls().await;
+    /// The registry that the server was made with.
+    #[must_use]
+    pub fn metrics(&self) -> &Metrics {
+        &self.metrics
     }
 
-    /// The metrics in Prometheus' text format, to serve or to append to your own.
-    #[must_use]
-    pub fn metrics(&self) -> String {
-        self.metrics.as_text()
-    }
-
-    /// Has [`Self::serve`] also answer plain HTTP, `/metrics` and `/health`, on this listener.
-    #[must_use]
-    pub fn with_metrics(self, listener: TcpListener) -> Self {
-        if self.metrics_listener.lock().replace(listener).is_none() {
-            self.metrics.add_process_series();
+    /// Has [`Self::serve`] also answer `/metrics` and `/health` in plain HTTP on this listener.
+    pub fn set_admin_listener(&self, listener: TcpListener) {
+        if self.admin_listener.lock().replace(listener).is_none() {
+            self.metrics.register_process_metrics();
         }
-        self
     }
 
-    /// Adds a count of your own to the metrics, as `NAME_total`.
+    /// Whether the server was configured with TLS.
     #[must_use]
-    pub fn with_counter(
-        self,
-        name: &'static str,
-        help: &'static str,
-        read: impl Fn() -> u64 + Send + Sync + 'static,
-    ) -> Self {
-        self.metrics.watch_counter(name, help, read);
-        self
+    pub fn has_tls(&self) -> bool {
+        self.tls.is_some()
     }
 
-    /// A function that has the TLS files read again at once. [`Self::serve`] also notices by itself
-    /// when they change.
+    /// A function that has the TLS files read again at once. It does not keep the server alive.
     pub fn tls_reloader(&self) -> impl Fn() + Send + Sync + use<> {
         let tls = self.tls.clone();
         move || tls.iter().for_each(|tls| tls.request_reload())
@@ -119,83 +98,72 @@ impl Server {
     /// Opens a connection in memory and returns the caller's end. Needs a tokio runtime.
     #[must_use]
     pub fn connect_in_memory(&self) -> DuplexStream {
-        let (caller, served) = tokio::io::duplex(PIPE_BYTES);
-        self.connections.spawn(served, None, "memory");
-        caller
+        let (callers_end, our_end) = tokio::io::duplex(PIPE_BYTES);
+        self.connections.spawn(our_end, None, "memory");
+        callers_end
     }
 
-    /// Serves until `shutdown` completes or a clone is drained, then drains within the delay and
-    /// the grace period. Once this returns or is dropped, every connection is closed.
-    pub async fn serve(self, listener: TcpListener, shutdown: impl Future<Output = ()>) {
-        self.serve_on(listener, shutdown).await;
+    /// Shuts down gracefully. This completes when the requests that were accepted have been
+    /// answered, or after the grace period.
+    pub async fn drain(&self) {
+        self.stop_accepting().await;
+        self.wait_for_calls().await;
     }
 
-    /// [`Self::serve`], on a Unix socket.
-    #[cfg(unix)]
-    pub async fn serve_unix(
-        self,
-        listener: tokio::net::UnixListener,
-        shutdown: impl Future<Output = ()>,
-    ) {
-        self.serve_on(listener, shutdown).await;
-    }
-
-    async fn serve_on(self, listener: impl Listener, shutdown: impl Future<Output = ()>) {
-        let (cut, metrics_listener) =
-            (self.connections.cut_on_drop(), self.metrics_listener.lock().take());
-        let admin =
-            metrics_listener.map(|listener| admin::serve(listener, &self.metrics, &self.shutdown));
+    /// Serves a TCP or Unix listener until `shutdown` completes or a clone is drained, and then
+    /// drains. Once this returns or is dropped, every connection is closed.
+    pub async fn serve(self, listener: impl Listener, shutdown: impl Future<Output = ()>) {
+        let abort_connections = self.connections.abort_on_drop();
+        let admin_listener = self.admin_listener.lock().take();
+        let serve_admin =
+            admin_listener.map(|listener| admin::serve(listener, &self.metrics, &self.shutdown));
         let serve_calls = async {
             tokio::select! {
-                never = self.accept(listener) => match never {},
-                () = async { shutdown.await; self.stop_taking_calls().await } => {}
+                never = self.accept_connections(listener) => match never {},
+                () = async { shutdown.await; self.stop_accepting().await } => {}
                 () = self.shutdown.closing.cancelled() => {}
             }
-            self.finish_calls().await;
+            self.wait_for_calls().await;
         };
         tokio::select! {
             () = serve_calls => {}
-            never = if_any(admin) => match never {},
-            never = if_any(self.tls.clone().map(Tls::keep_fresh)) => match never {},
+            never = run_if_some(serve_admin) => match never {},
+            never = run_if_some(self.tls.clone().map(Tls::watch_files)) => match never {},
         }
-        drop(cut);
+        drop(abort_connections);
         self.connections.closed().await;
         info!("stopped");
     }
 
-    async fn accept(&self, listener: impl Listener) -> Infallible {
+    async fn accept_connections(&self, listener: impl Listener) -> Infallible {
         loop {
             let (socket, address) = listener::accept(&listener, &self.metrics.accept_errors).await;
             self.connections.spawn(socket, address, "unix");
         }
     }
 
-    /// First gives balancers time to see that the server is going.
-    async fn stop_taking_calls(&self) {
+    /// Health checks fail for the drain delay first, so that balancers can send calls elsewhere.
+    async fn stop_accepting(&self) {
         self.shutdown.announced.cancel();
-        let (delay, grace) = (self.drain_delay.as_secs_f64(), self.grace_period.as_secs_f64());
+        let delay = self.drain_delay.as_secs_f64();
+        let grace = self.grace_period.as_secs_f64();
         info!(delay, grace, "shutting down");
         time::sleep(self.drain_delay).await;
         self.shutdown.closing.cancel();
     }
 
-    async fn finish_calls(&self) {
-        self.shutdown.calls.close();
-        let finished =
-            async { tokio::join!(self.shutdown.calls.wait(), self.connections.closed()) };
+    async fn wait_for_calls(&self) {
+        let mounted_calls = &self.shutdown.mounted_calls;
+        mounted_calls.close();
+        let finished = async { tokio::join!(mounted_calls.wait(), self.connections.closed()) };
         if time::timeout(self.grace_period, finished).await.is_err() {
             warn!("connections were still open at the end of the grace period");
         }
     }
 }
 
-impl fmt::Debug for Server {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Server").field("tls", &self.tls.is_some()).finish_non_exhaustive()
-    }
-}
-
-async fn if_any(task: Option<impl Future<Output = Infallible>>) -> Infallible {
+/// Runs an endless task, or waits for ever if there is none.
+async fn run_if_some(task: Option<impl Future<Output = Infallible>>) -> Infallible {
     match task {
         Some(task) => task.await,
         None => future::pending().await,

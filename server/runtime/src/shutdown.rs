@@ -1,14 +1,14 @@
-//! How far a server has got with stopping.
+//! The stages of a graceful shutdown.
 
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 /// Clones share their state.
 #[derive(Clone, Default)]
 pub struct Shutdown {
-    /// First, health turns to not serving.
+    /// The first stage: health checks report that the server is not serving.
     pub announced: CancellationToken,
-    /// Then no more requests are taken.
+    /// The second stage: no more connections, calls or requests are accepted.
     pub closing: CancellationToken,
-    /// The calls on other hosts than ours, which drains whole connections.
-    pub calls: TaskTracker,
+    /// The calls that are open under another host. Our own host waits for its connections instead.
+    pub mounted_calls: TaskTracker,
 }

@@ -112,8 +112,8 @@ impl PoolState {
         let CacheStats { maps_built: floods, hits: answers } = mem::take(&mut buffers.stats);
         self.metrics.busy_seconds.inc_by(began.elapsed().as_secs_f64());
         self.metrics.searches.inc_by((searches.start - first) as u64);
-        self.metrics.floods.inc_by(floods);
-        self.metrics.flood_answers.inc_by(answers);
+        self.metrics.maps_built.inc_by(floods);
+        self.metrics.cache_hits.inc_by(answers);
         outcome
     }
 

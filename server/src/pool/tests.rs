@@ -29,8 +29,12 @@ async fn soon<T>(results: JobResults<T>) -> Result<Vec<T>, JobError> {
 
 /// Every turn is one search.
 fn pool(workers: usize) -> Pool {
-    Pool::start(workers.try_into().unwrap(), Duration::ZERO, crate::metrics::Metrics::new().pool)
-        .unwrap()
+    Pool::start(
+        workers.try_into().unwrap(),
+        Duration::ZERO,
+        PoolMetrics::register(&knight_server_runtime::Metrics::new("test", "0")),
+    )
+    .unwrap()
 }
 
 /// Keeps a pool's only worker busy until the returned sender is dropped.

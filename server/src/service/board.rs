@@ -1,69 +1,77 @@
-//! A request's board and piece, and what has been learned of them.
+//! A request's board and piece, with the solver's cache for them.
 
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
+use knight_server_runtime::{
+    Account, Call, Priority, Reclaimable, Registration, Reservation, Reserved,
+};
 use knight_solver::internal::{BoardCache, BoardRules, MemoryPool};
 use parking_lot::Mutex;
 use tonic::Status;
 
-use crate::{
-    budget::{Account, Claim, Held, Reservation, Spare, Ticket},
-    call::Call,
-};
-
-/// Shared by the requests of a stream that follow each other on it, so it is paid for once.
-pub struct HeldBoard {
-    pub rules: BoardRules,
-    _room: Reservation,
-    /// Made for the first search, and kept while the budget can spare it.
-    learned: Mutex<Option<Learned>>,
+/// Consecutive requests of a stream that have the same board and piece share one of these, so they
+/// share its memory and its cached distance maps.
+pub struct SharedBoard {
+    pub rules: Reserved<BoardRules>,
+    /// Made for the first search, and dropped if the budget needs its memory.
+    cache: Mutex<Option<RegisteredCache>>,
 }
 
-struct Learned {
-    /// With the room for its terrain.
-    atlas: Arc<Held<BoardCache>>,
-    floods: Arc<dyn MemoryPool>,
-    _is_spare: Ticket<Weak<dyn Spare>>,
+struct RegisteredCache {
+    /// Its reservation is for the bitboard. The distance maps are reserved from `map_memory`.
+    cache: Arc<Reserved<BoardCache>>,
+    map_memory: Arc<dyn MemoryPool>,
+    _reclaimable: Registration,
 }
 
-/// All that a search on a board uses.
+/// What a job needs in order to search a board. It lives as long as the job.
 pub struct PreparedBoard {
-    pub atlas: Arc<Held<BoardCache>>,
-    _board: Arc<HeldBoard>,
+    pub cache: Arc<Reserved<BoardCache>>,
+    _board: Arc<SharedBoard>,
 }
 
-impl HeldBoard {
+impl SharedBoard {
     pub fn new(rules: BoardRules, call: &Call) -> Result<Arc<Self>, Status> {
-        let room = call.reserve_at_once(rules.bytes())?;
-        Ok(Arc::new(Self { rules, _room: room, learned: Mutex::default() }))
+        let rules = call.reserve_now(rules.bytes())?.attach(rules);
+        Ok(Arc::new(Self { rules, cache: Mutex::default() }))
     }
 
     pub async fn prepare(self: &Arc<Self>, call: &Call) -> Result<PreparedBoard, Status> {
-        let kept = self.learned.lock().as_ref().map(|learned| Arc::clone(&learned.atlas));
-        let atlas = match kept {
-            Some(atlas) => atlas,
-            None => self.start_learning(call.reserve(self.rules.bitboard_bytes()).await?, call),
+        let existing = self.cache.lock().as_ref().map(|registered| Arc::clone(&registered.cache));
+        let cache = match existing {
+            Some(cache) => cache,
+            None => self.new_cache(call.reserve(self.rules.bitboard_bytes()).await?, call),
         };
-        Ok(PreparedBoard { atlas, _board: Arc::clone(self) })
+        Ok(PreparedBoard { cache, _board: Arc::clone(self) })
     }
 
-    fn start_learning(self: &Arc<Self>, room: Reservation, call: &Call) -> Arc<Held<BoardCache>> {
-        let budget = call.account.budget();
-        let room_for_floods = Reservation::empty(&Account::for_floods(budget));
-        let floods: Arc<dyn MemoryPool> = Arc::new(MapMemory(room_for_floods.into()));
-        let atlas = Arc::new(room.holding(BoardCache::new(self.rules.clone(), &floods)));
-        let mut learned = self.learned.lock();
-        let ticket = budget.offer(Arc::<Self>::downgrade(self));
-        *learned = Some(Learned { atlas: Arc::clone(&atlas), floods, _is_spare: ticket });
-        atlas
+    fn new_cache(
+        self: &Arc<Self>,
+        for_bitboard: Reservation,
+        call: &Call,
+    ) -> Arc<Reserved<BoardCache>> {
+        let budget = call.account().budget();
+        let for_maps = Reservation::empty(&Account::for_cache(budget));
+        let map_memory: Arc<dyn MemoryPool> = Arc::new(MapMemory(for_maps.into()));
+        let cache = Arc::new(for_bitboard.attach(BoardCache::new(self.rules.clone(), &map_memory)));
+        let mut slot = self.cache.lock();
+        let registration = budget.register_cache(Arc::<Self>::downgrade(self));
+        *slot = Some(RegisteredCache {
+            cache: Arc::clone(&cache),
+            map_memory,
+            _reclaimable: registration,
+        });
+        cache
     }
 }
 
-impl Spare for HeldBoard {
-    fn give_up(&self) -> usize {
-        let Some(Learned { atlas, floods, .. }) = self.learned.lock().take() else { return 0 };
-        atlas.close();
-        floods.reserved()
+impl Reclaimable for SharedBoard {
+    fn reclaim(&self) -> usize {
+        let Some(RegisteredCache { cache, map_memory, .. }) = self.cache.lock().take() else {
+            return 0;
+        };
+        cache.close();
+        map_memory.reserved()
     }
 }
 
@@ -73,7 +81,7 @@ struct MapMemory(Mutex<Reservation>);
 impl MemoryPool for MapMemory {
     fn try_reserve(&self, bytes: usize) -> bool {
         let reservation = &mut *self.0.lock();
-        reservation.try_resize(reservation.bytes().saturating_add(bytes), Claim::Luxury)
+        reservation.try_resize(reservation.bytes().saturating_add(bytes), Priority::BestEffort)
     }
 
     fn release(&self, bytes: usize) {

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
+use knight_server_runtime::{Call, Reservation};
 use prost::Message;
 use tonic::Status;
-
-use crate::{budget::Reservation, call::Call};
 
 /// How many times over a response may exist on its way to a slow reader, beside its answer.
 const RESPONSE_COPIES: usize = 3;
@@ -55,7 +54,7 @@ impl Cost {
     }
 
     pub async fn reserve(self, call: &Arc<Call>) -> Result<AnswerRoom, Status> {
-        let sending = more_to_send(&call.sending.lock(), self.length);
+        let sending = more_to_send(&call.send_buffers().lock(), self.length);
         let mut room =
             call.reserve(self.work.saturating_add(REQUEST + self.length + sending)).await?;
         Ok(AnswerRoom { call: Arc::clone(call), sending: room.split(sending), work: room.into() })
@@ -65,7 +64,7 @@ impl Cost {
 impl AnswerRoom {
     /// Gives a response to be sent, and leaves the call the room that that takes.
     pub fn deliver<T: Message>(&mut self, response: T) -> T {
-        let kept = &mut *self.call.sending.lock();
+        let kept = &mut *self.call.send_buffers().lock();
         kept.merge(self.sending.split(more_to_send(kept, response.encoded_len())));
         response
     }

@@ -12,6 +12,7 @@ use std::{
 
 use futures_util::{FutureExt, Stream, StreamExt, TryFutureExt, stream};
 use knight_proto::{MAX_ROUTE_MOVES, UNREACHABLE, v1};
+use knight_server_runtime::{Call, Metrics};
 use knight_solver::internal::{
     self, BadCase, BoardCache, BoardRules, Case, Query, SearchBuffers, SearchEngine, SearchResult,
     Solution, Task,
@@ -19,15 +20,14 @@ use knight_solver::internal::{
 use tonic::Status;
 
 use super::{
-    board::HeldBoard,
+    board::SharedBoard,
     cost::{self, AnswerRoom, Cost},
     request::{BatchColumns, Single},
     response,
 };
 use crate::{
     Error, Settings, SolverMode,
-    call::Call,
-    metrics::{CaseMetrics, Metrics},
+    metrics::{CaseMetrics, PoolMetrics},
     pool::{CallQueue, JobError, Pool},
 };
 
@@ -45,9 +45,9 @@ const TURN: Duration = Duration::from_micros(500);
 const MOST_MOVES_AT_ONCE: u32 = 500;
 
 /// An answer that may still be being searched for.
-pub trait Eventual<T>: Future<Output = Result<T, Status>> + Send + 'static {}
+pub trait AnswerFuture<T>: Future<Output = Result<T, Status>> + Send + 'static {}
 
-impl<T, F: Future<Output = Result<T, Status>> + Send + 'static> Eventual<T> for F {}
+impl<T, F: Future<Output = Result<T, Status>> + Send + 'static> AnswerFuture<T> for F {}
 
 /// What answers the cases of all calls. The workers stop when the last call has let go of it.
 pub struct Engine {
@@ -79,7 +79,7 @@ impl Task for CallTask {
 }
 
 /// How a case gets its answer.
-enum Way {
+enum Plan {
     LookUp(Case, u32),
     Search(Case),
     Bad(BadCase),
@@ -89,17 +89,17 @@ impl Engine {
     pub fn start(settings: &Settings, metrics: &Metrics) -> Result<Self, Error> {
         let has_shortcuts = settings.solver == SolverMode::Auto;
         Ok(Self {
-            pool: Pool::start(settings.worker_count(), TURN, metrics.pool.clone())
+            pool: Pool::start(settings.worker_count(), TURN, PoolMetrics::register(metrics))
                 .map_err(Error::Workers)?,
             solver: Arc::new(SearchEngine::new(has_shortcuts, settings.max_search_area)),
-            cases: metrics.cases.clone(),
+            cases: CaseMetrics::register(metrics),
         })
     }
 
-    fn way(&self, rules: &BoardRules, case: Result<Case, BadCase>) -> Way {
+    fn plan(&self, rules: &BoardRules, case: Result<Case, BadCase>) -> Plan {
         match case.map(|case| (case, self.solver.look_up(rules, case))) {
-            Ok((case, Some(moves))) => Way::LookUp(case, moves),
-            _ => self.searchable(case).map_or_else(Way::Bad, Way::Search),
+            Ok((case, Some(moves))) => Plan::LookUp(case, moves),
+            _ => self.searchable(case).map_or_else(Plan::Bad, Plan::Search),
         }
     }
 
@@ -123,7 +123,7 @@ impl Engine {
     /// Counts the cases of a response.
     fn count(&self, moves: &[i32], bad: usize) {
         let unreachable = moves.iter().filter(|&&moves| moves == UNREACHABLE).count();
-        self.cases.add(moves.len() - unreachable - bad, unreachable, bad);
+        self.cases.record(moves.len() - unreachable - bad, unreachable, bad);
     }
 
     #[inline]
@@ -148,33 +148,33 @@ impl Dispatcher {
 
     pub async fn single(
         &self,
-        board: &Arc<HeldBoard>,
+        board: &Arc<SharedBoard>,
         Single { case, with_route }: Single,
-    ) -> Result<impl Eventual<v1::Answer> + use<>, Status> {
-        let (engine, way) = (Arc::clone(&self.engine), self.engine.way(&board.rules, case));
-        let most_moves = match way {
-            Way::LookUp(_, moves) if with_route => moves,
-            Way::Search(case) if with_route => case.size().area().try_into().unwrap_or(u32::MAX),
+    ) -> Result<impl AnswerFuture<v1::Answer> + use<>, Status> {
+        let (engine, plan) = (Arc::clone(&self.engine), self.engine.plan(&board.rules, case));
+        let most_moves = match plan {
+            Plan::LookUp(_, moves) if with_route => moves,
+            Plan::Search(case) if with_route => case.size().area().try_into().unwrap_or(u32::MAX),
             _ => 0,
         };
         let cost = Cost::single(most_moves.min(MAX_ROUTE_MOVES) as usize + 1);
         let mut room = cost.reserve(&self.call).await?;
 
         let at_once = |outcome| future::ready(Ok(engine.counted(outcome)));
-        let answer = match way {
-            Way::Bad(bad) => at_once(Err(bad)).left_future(),
-            Way::LookUp(_, moves) if !with_route => at_once(Ok(Some(moves).into())).left_future(),
-            Way::LookUp(case, ..=MOST_MOVES_AT_ONCE)
+        let answer = match plan {
+            Plan::Bad(bad) => at_once(Err(bad)).left_future(),
+            Plan::LookUp(_, moves) if !with_route => at_once(Ok(Some(moves).into())).left_future(),
+            Plan::LookUp(case, ..=MOST_MOVES_AT_ONCE)
                 if let Some(route) = engine.solver.look_up_route(&board.rules, case) =>
             {
                 at_once(route).left_future()
             }
-            Way::LookUp(case, _) | Way::Search(case) => {
-                let question = Query { case, with_route, upcoming: &[] };
-                let search = self.search_one(board, &room, move |solver, atlas, buffers, stop| {
+            Plan::LookUp(case, _) | Plan::Search(case) => {
+                let query = Query { case, with_route, upcoming: &[] };
+                let search = self.search_one(board, &room, move |solver, cache, buffers, stop| {
                     #[cfg(test)]
                     assert_ne!(case.size().width(), crate::tests::PANICKING_WIDTH, "a test asked");
-                    solver.solve(atlas, question, buffers, stop)
+                    solver.solve(cache, query, buffers, stop)
                 });
                 search.await?.map_ok(move |outcome| engine.counted(outcome)).right_future()
             }
@@ -184,9 +184,9 @@ impl Dispatcher {
 
     pub async fn batch(
         &self,
-        board: &Arc<HeldBoard>,
+        board: &Arc<SharedBoard>,
         batch: BatchColumns,
-    ) -> Result<impl Eventual<v1::BatchAnswer> + use<>, Status> {
+    ) -> Result<impl AnswerFuture<v1::BatchAnswer> + use<>, Status> {
         let engine = Arc::clone(&self.engine);
         // What the rest will cost is known only after the look-ups, which often leave nothing.
         let _first_pass = self.call.reserve(batch.len() * cost::FIRST_PASS).await?;
@@ -214,10 +214,10 @@ impl Dispatcher {
             future::ready(Ok(answer)).left_future()
         } else {
             let search =
-                self.search(board, &room, searches, move |solver, atlas, at, buffers, stop| {
+                self.search(board, &room, searches, move |solver, cache, at, buffers, stop| {
                     let (case, upcoming) = (to_search[at], &to_search[at + 1..]);
-                    let question = Query { case, with_route: false, upcoming };
-                    Ok(solver.solve(atlas, question, buffers, stop)?.map(|solution| solution.moves))
+                    let query = Query { case, with_route: false, upcoming };
+                    Ok(solver.solve(cache, query, buffers, stop)?.map(|solution| solution.moves))
                 });
             let complete = move |outcomes: Vec<_>| {
                 for (index, outcome) in indices.into_iter().zip(outcomes) {
@@ -234,19 +234,19 @@ impl Dispatcher {
 
     pub async fn map(
         self,
-        board: &Arc<HeldBoard>,
+        board: &Arc<SharedBoard>,
         case: Result<Case, BadCase>,
     ) -> Result<impl Stream<Item = Result<v1::MapDistancesResponse, Status>> + use<>, Status> {
-        let case = self.engine.searchable(case).map_err(response::refusal)?;
+        let case = self.engine.searchable(case).map_err(response::bad_case_status)?;
         let (width, height) = (case.size().width(), case.size().height());
-        let cost = Cost::map(width * height, width.min(response::MAX_ROW_PIECE));
+        let cost = Cost::map(width * height, width.min(response::MAX_SQUARES_PER_RESPONSE));
         let mut room = cost.reserve(&self.call).await?;
-        let search = self.search_one(board, &room, move |solver, atlas, buffers, stop| {
-            solver.distance_map(atlas, case, buffers, stop)
+        let search = self.search_one(board, &room, move |solver, cache, buffers, stop| {
+            solver.distance_map(cache, case, buffers, stop)
         });
         let search = search.await?;
         let rows = async move {
-            let distances = search.await?.map_err(response::refusal)?;
+            let distances = search.await?.map_err(response::bad_case_status)?;
             drop(self);
             Ok(stream::iter(response::rows(distances, width)).map(move |row| Ok(room.deliver(row))))
         };
@@ -256,11 +256,11 @@ impl Dispatcher {
     /// Starts a search for each index below `count`.
     async fn search<T, F>(
         &self,
-        board: &Arc<HeldBoard>,
+        board: &Arc<SharedBoard>,
         room: &AnswerRoom,
         count: usize,
         search: F,
-    ) -> Result<impl Eventual<Vec<Result<T, BadCase>>> + use<T, F>, Status>
+    ) -> Result<impl AnswerFuture<Vec<Result<T, BadCase>>> + use<T, F>, Status>
     where
         T: Send + Sync + 'static,
         F: Fn(&SearchEngine, &BoardCache, usize, &mut SearchBuffers, &dyn Task) -> SearchResult<T>,
@@ -270,11 +270,11 @@ impl Dispatcher {
         let (Engine { solver, pool, .. }, call) = (&*self.engine, Arc::clone(&self.call));
         let (solver, queue) = (
             Arc::clone(solver),
-            self.queue.get_or_init(|| pool.queue(call.peer.connection(), Arc::new(CallTask(call)))),
+            self.queue.get_or_init(|| pool.queue(call.connection_id(), Arc::new(CallTask(call)))),
         );
         let results = queue.submit(count, move |at, buffers, stop| {
             let (board, _room) = &held;
-            search(&solver, &board.atlas, at, buffers, stop)
+            search(&solver, &board.cache, at, buffers, stop)
         });
         Ok(results.map_err(|error| match error {
             // The call has ended already, for a reason of its own.
@@ -285,17 +285,17 @@ impl Dispatcher {
 
     async fn search_one<T, F>(
         &self,
-        board: &Arc<HeldBoard>,
+        board: &Arc<SharedBoard>,
         room: &AnswerRoom,
         search: F,
-    ) -> Result<impl Eventual<Result<T, BadCase>> + use<T, F>, Status>
+    ) -> Result<impl AnswerFuture<Result<T, BadCase>> + use<T, F>, Status>
     where
         T: Send + Sync + 'static,
         F: Fn(&SearchEngine, &BoardCache, &mut SearchBuffers, &dyn Task) -> SearchResult<T>,
         F: Send + Sync + 'static,
     {
-        let results = self.search(board, room, 1, move |solver, atlas, _, buffers, stop| {
-            search(solver, atlas, buffers, stop)
+        let results = self.search(board, room, 1, move |solver, cache, _, buffers, stop| {
+            search(solver, cache, buffers, stop)
         });
         let only = |mut results: Vec<_>| results.pop().ok_or_else(|| Status::internal("no result"));
         Ok(results.await?.map(move |results| results.and_then(only)))

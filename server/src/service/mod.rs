@@ -1,18 +1,17 @@
 //! `knight.v1.KnightService`.
 //!
-//! Every method of [`rpcs`] takes the same path: [`request`] validates, [`dispatch`] reserves the
-//! answer's [`cost`] and looks up or searches, and [`response`] turns the result back into wire
-//! types. [`answers`] keeps a stream in order, and its [`board`] keeps what searches have learned.
+//! Every method in [`rpcs`] takes the same path. [`request`] validates the message, [`dispatch`]
+//! answers by a look-up or by a search in the pool, and [`response`] turns the result back into a
+//! message. [`solve_stream`] does that for each request of a stream, and keeps the responses in
+//! order. [`board`] keeps the solver's cache from one request to the next, and [`cost`] works out
+//! how much memory to reserve.
 
-mod answers;
 mod board;
 mod cost;
 mod dispatch;
-mod health;
-mod reflection;
 mod request;
 mod response;
-mod router;
 mod rpcs;
+mod solve_stream;
 
-pub use self::router::Router;
+pub use self::{dispatch::Engine, request::REJECTION_REASONS, rpcs::KnightRpcs};

@@ -1,4 +1,4 @@
-//! Where results become wire types.
+//! Where the solver's results become response messages.
 
 use std::collections::HashMap;
 
@@ -11,8 +11,8 @@ use tonic_types::{ErrorDetails, StatusExt};
 
 use knight_solver::internal::{BadCase, CaseEnd, Moves, Solution, Square};
 
-/// The most squares of a map in one response.
-pub const MAX_ROW_PIECE: usize = 65_536;
+/// The most squares of a map in one response. A longer row is split.
+pub const MAX_SQUARES_PER_RESPONSE: usize = 65_536;
 
 #[inline]
 pub fn single(outcome: Result<Solution, BadCase>) -> v1::Answer {
@@ -28,14 +28,14 @@ pub fn single(outcome: Result<Solution, BadCase>) -> v1::Answer {
     }
 }
 
-/// A bad case ends the call.
+/// In `SolveOne`, a bad case becomes the status of the call.
 pub fn solve_one(answer: v1::Answer) -> Result<v1::SolveOneResponse, Status> {
     let v1::Answer { moves, route, error } = answer;
     error.map_or(Ok(v1::SolveOneResponse { moves, route }), |error| Err(status_for(error)))
 }
 
-/// A bad case as the end of its call.
-pub fn refusal(bad: BadCase) -> Status {
+/// The status of a call whose only case is bad.
+pub fn bad_case_status(bad: BadCase) -> Status {
     status_for(case_error(bad))
 }
 
@@ -66,12 +66,13 @@ pub fn fill(answer: &mut v1::BatchAnswer, index: u32, outcome: Result<Moves, Bad
     }
 }
 
+/// Splits a distance map into responses, a row at a time.
 pub fn rows(distances: Vec<i32>, width: usize) -> impl Iterator<Item = v1::MapDistancesResponse> {
     let coordinate = |index: usize| i32::try_from(index).unwrap_or(i32::MAX);
     let mut next = 0;
     std::iter::from_fn(move || {
         let (x, y) = (next % width, next / width);
-        let moves = distances.get(next..next + (width - x).min(MAX_ROW_PIECE))?.to_vec();
+        let moves = distances.get(next..next + (width - x).min(MAX_SQUARES_PER_RESPONSE))?.to_vec();
         next += moves.len();
         Some(v1::MapDistancesResponse { x: coordinate(x), y: coordinate(y), moves })
     })

@@ -1,4 +1,4 @@
-//! The methods.
+//! The four RPCs.
 
 use std::sync::Arc;
 
@@ -7,15 +7,15 @@ use knight_proto::v1::{
     MapDistancesRequest, MapDistancesResponse, SolveBatchRequest, SolveBatchResponse,
     SolveOneRequest, SolveOneResponse, SolveRequest, knight_service_server::KnightService,
 };
+use knight_server_runtime::Call;
 use tonic::{Request, Response, Status, Streaming};
 
 use super::{
-    answers::ResponseStream,
     dispatch::{Dispatcher, Engine},
-    request::RequestReader,
+    request::RequestValidator,
     response,
+    solve_stream::SolveStream,
 };
-use crate::call::Call;
 
 pub struct KnightRpcs {
     pub engine: Arc<Engine>,
@@ -23,33 +23,34 @@ pub struct KnightRpcs {
 }
 
 impl KnightRpcs {
-    fn open<T>(&self, request: Request<T>) -> Result<(T, RequestReader, Dispatcher), Status> {
-        let call = Call::of(request.extensions())?;
-        let reader = RequestReader::new(Arc::clone(&call), self.max_batch_cases);
-        Ok((request.into_inner(), reader, Dispatcher::new(&self.engine, call)))
+    /// Splits a request into its message and the two steps that every RPC takes.
+    fn open<T>(&self, request: Request<T>) -> Result<(T, RequestValidator, Dispatcher), Status> {
+        let call = Call::from_request(&request)?;
+        let validator = RequestValidator::new(Arc::clone(&call), self.max_batch_cases);
+        Ok((request.into_inner(), validator, Dispatcher::new(&self.engine, call)))
     }
 }
 
 #[tonic::async_trait]
 impl KnightService for KnightRpcs {
-    type SolveStream = ResponseStream;
+    type SolveStream = SolveStream;
     type MapDistancesStream = BoxStream<'static, Result<MapDistancesResponse, Status>>;
 
     async fn solve(
         &self,
         request: Request<Streaming<SolveRequest>>,
-    ) -> Result<Response<ResponseStream>, Status> {
-        let (requests, reader, dispatcher) = self.open(request)?;
+    ) -> Result<Response<SolveStream>, Status> {
+        let (requests, validator, dispatcher) = self.open(request)?;
         let workers = self.engine.pool.workers();
-        Ok(Response::new(ResponseStream::new(requests, reader, dispatcher, workers)))
+        Ok(Response::new(SolveStream::new(requests, validator, dispatcher, workers)))
     }
 
     async fn solve_one(
         &self,
         request: Request<SolveOneRequest>,
     ) -> Result<Response<SolveOneResponse>, Status> {
-        let (request, mut reader, dispatcher) = self.open(request)?;
-        let (board, single) = reader.read_one(request)?;
+        let (request, mut validator, dispatcher) = self.open(request)?;
+        let (board, single) = validator.solve_one(request)?;
         let answer = dispatcher.single(&board, single).await?;
         response::solve_one(answer.await?).map(Response::new)
     }
@@ -58,8 +59,8 @@ impl KnightService for KnightRpcs {
         &self,
         request: Request<SolveBatchRequest>,
     ) -> Result<Response<SolveBatchResponse>, Status> {
-        let (request, mut reader, dispatcher) = self.open(request)?;
-        let (board, batch) = reader.read_batch(request)?;
+        let (request, mut validator, dispatcher) = self.open(request)?;
+        let (board, batch) = validator.solve_batch(request)?;
         let answer = dispatcher.batch(&board, batch).await?;
         Ok(Response::new(SolveBatchResponse { batch: Some(answer.await?) }))
     }
@@ -68,8 +69,8 @@ impl KnightService for KnightRpcs {
         &self,
         request: Request<MapDistancesRequest>,
     ) -> Result<Response<Self::MapDistancesStream>, Status> {
-        let (request, mut reader, dispatcher) = self.open(request)?;
-        let (board, single) = reader.read_map(request)?;
+        let (request, mut validator, dispatcher) = self.open(request)?;
+        let (board, single) = validator.map_distances(request)?;
         Ok(Response::new(dispatcher.map(&board, single.case).await?.boxed()))
     }
 }

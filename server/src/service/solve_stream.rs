@@ -1,4 +1,4 @@
-//! The responses of one `Solve` call, in request order.
+//! The `Solve` stream: works on several requests at once, and responds in request order.
 
 use std::{
     collections::VecDeque,
@@ -13,81 +13,87 @@ use tonic::{Status, Streaming};
 
 use super::{
     dispatch::Dispatcher,
-    request::{Form, RequestReader, ValidRequest},
+    request::{Form, RequestValidator, ValidRequest},
 };
 
-/// How far a stream reads ahead of its answers. It may always have a request for each worker.
-const MAX_OWED_REQUESTS: usize = 256;
-const MAX_OWED_BYTES: usize = 8 * 1024 * 1024;
+/// How far a stream reads ahead of its responses. It may always have a request for each worker.
+const MAX_PENDING_REQUESTS: usize = 256;
+const MAX_PENDING_BYTES: usize = 8 * 1024 * 1024;
 
-type Owed = BoxFuture<'static, Result<SolveResponse, Status>>;
+type PendingResponse = BoxFuture<'static, Result<SolveResponse, Status>>;
 
-/// Requests are read only while this is polled, so a caller that stops reading is slowed by flow
-/// control.
-pub struct ResponseStream {
-    /// `None` once the requests have ended, or one has ended the call.
+/// Requests are read only while this stream is polled. That is the backpressure: a caller that
+/// stops reading responses is soon stopped from sending by HTTP/2 flow control.
+pub struct SolveStream {
+    /// `None` once the requests have ended, or one of them has failed.
     requests: Option<Streaming<SolveRequest>>,
-    reader: RequestReader,
+    validator: RequestValidator,
     dispatcher: Arc<Dispatcher>,
-    /// A request that is waiting for its memory.
-    starting: Option<BoxFuture<'static, Result<Owed, Status>>>,
-    owed: VecDeque<Owed>,
-    /// What the call held when it last owed just one answer.
-    held_for_one: usize,
-    /// What the call ends with, after the answers that are owed.
+    /// The latest request, while it waits for memory.
+    dispatching: Option<BoxFuture<'static, Result<PendingResponse, Status>>>,
+    pending: VecDeque<PendingResponse>,
+    /// The call's memory when it last had just one pending response. The rest is for reading ahead.
+    baseline_bytes: usize,
+    /// The status that ends the call once the pending responses have been sent.
     failure: Option<Status>,
     workers: usize,
 }
 
-impl ResponseStream {
+impl SolveStream {
     pub fn new(
         requests: Streaming<SolveRequest>,
-        reader: RequestReader,
+        validator: RequestValidator,
         dispatcher: Dispatcher,
         workers: usize,
     ) -> Self {
         Self {
             requests: Some(requests),
-            reader,
+            validator,
             dispatcher: Arc::new(dispatcher),
-            starting: None,
-            owed: VecDeque::new(),
-            held_for_one: 0,
+            dispatching: None,
+            pending: VecDeque::new(),
+            baseline_bytes: 0,
             failure: None,
             workers,
         }
     }
 
     fn can_read_ahead(&self) -> bool {
-        let owed = self.owed.len();
-        owed <= self.workers
-            || (owed < MAX_OWED_REQUESTS
-                && self.dispatcher.call.account.held() < self.held_for_one + MAX_OWED_BYTES)
+        let pending = self.pending.len();
+        pending <= self.workers
+            || (pending < MAX_PENDING_REQUESTS
+                && self.dispatcher.call.account().reserved()
+                    < self.baseline_bytes + MAX_PENDING_BYTES)
     }
 
-    /// The response at once, if the request is a look-up and next in line.
+    /// The fast path, for a request that is a look-up and has no response pending before it.
     #[inline]
-    fn answer_at_once(&self, request: &SolveRequest) -> Option<SolveResponse> {
-        let case = self.reader.read_plain(request).filter(|_| self.owed.is_empty())?;
+    fn respond_immediately(&self, request: &SolveRequest) -> Option<SolveResponse> {
+        let case = self.validator.plain_case(request).filter(|_| self.pending.is_empty())?;
         let form = Some(solve_response::Form::Single(self.dispatcher.look_up_plain(case)?));
         Some(SolveResponse { id: request.id, form, board_remembered: false })
     }
 
-    fn owe(&mut self, answer: Owed) {
+    fn push_pending(&mut self, response: PendingResponse) {
         let call = &self.dispatcher.call;
-        if self.owed.is_empty() {
-            self.held_for_one = call.account.held();
-            call.set_owes_answers(true);
+        if self.pending.is_empty() {
+            self.baseline_bytes = call.account().reserved();
+            call.set_has_pending_responses(true);
         }
-        self.owed.push_back(answer);
+        self.pending.push_back(response);
     }
 
     fn stop_reading(&mut self, failure: Option<Status>) {
-        (self.requests, self.failure) = (None, failure);
+        self.requests = None;
+        self.failure = failure;
     }
 }
 
-async fn start(dispatcher: Arc<Dispatcher>, request: ValidRequest) -> Result<Owed, Status> {
+/// Waits for a request's memory and starts its searches.
+async fn dispatch(
+    dispatcher: Arc<Dispatcher>,
+    request: ValidRequest,
+) -> Result<PendingResponse, Status> {
     let ValidRequest { id, has_board, board, form } = request;
     let respond = move |form| SolveResponse { id, form: Some(form), board_remembered: has_board };
     Ok(match form {
@@ -102,40 +108,48 @@ async fn start(dispatcher: Arc<Dispatcher>, request: ValidRequest) -> Result<Owe
     })
 }
 
-impl Stream for ResponseStream {
+impl Stream for SolveStream {
     type Item = Result<SolveResponse, Status>;
 
     fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         let this = &mut *self;
         loop {
-            if let Some(Poll::Ready(response)) = this.owed.front_mut().map(|it| it.poll_unpin(cx)) {
-                this.owed.pop_front();
-                this.dispatcher.call.set_owes_answers(!this.owed.is_empty());
+            // Send the oldest response, if it is ready.
+            if let Some(Poll::Ready(response)) =
+                this.pending.front_mut().map(|it| it.poll_unpin(cx))
+            {
+                this.pending.pop_front();
+                this.dispatcher.call.set_has_pending_responses(!this.pending.is_empty());
                 return Poll::Ready(Some(response));
             }
-            if let Some(starting) = &mut this.starting {
-                match ready!(starting.poll_unpin(cx)) {
-                    Ok(answer) => this.owe(answer),
-                    Err(refusal) => this.stop_reading(Some(refusal)),
+            // Otherwise finish dispatching the latest request.
+            if let Some(dispatching) = &mut this.dispatching {
+                match ready!(dispatching.poll_unpin(cx)) {
+                    Ok(response) => this.push_pending(response),
+                    Err(rejection) => this.stop_reading(Some(rejection)),
                 }
-                this.starting = None;
+                this.dispatching = None;
                 continue;
             }
+            // Otherwise read the next request.
             let can_read = this.can_read_ahead();
             let polled = match &mut this.requests {
                 Some(requests) if can_read => requests.poll_next_unpin(cx),
-                None if this.owed.is_empty() => return Poll::Ready(this.failure.take().map(Err)),
-                // The oldest answer will wake us.
+                None if this.pending.is_empty() => {
+                    return Poll::Ready(this.failure.take().map(Err));
+                }
+                // The oldest response has been polled, so it will wake this task.
                 _ => return Poll::Pending,
             };
             if let Poll::Ready(Some(Ok(request))) = &polled
-                && let Some(response) = this.answer_at_once(request)
+                && let Some(response) = this.respond_immediately(request)
             {
                 return Poll::Ready(Some(Ok(response)));
             }
-            match ready!(polled).map(|request| this.reader.read(request?)) {
+            match ready!(polled).map(|request| this.validator.solve(request?)) {
                 Some(Ok(request)) => {
-                    this.starting = Some(start(Arc::clone(&this.dispatcher), request).boxed());
+                    this.dispatching =
+                        Some(dispatch(Arc::clone(&this.dispatcher), request).boxed());
                 }
                 end => this.stop_reading(end.and_then(Result::err)),
             }

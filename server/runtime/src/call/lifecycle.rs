@@ -1,180 +1,216 @@
-//! The life of a call, whatever its method and whoever hosts the service.
+//! Runs a call from its admission to its status.
 //!
 //! tonic's own timeouts and limits stop applying once a handler has returned its stream, and no
-//! host polls a response that is not being read. So one future, [`Calls::serve`], owns a call's
-//! work from start to end, and drops it as soon as there is a reason to.
+//! host polls a response that the caller is not reading. So one future, [`CallHandler::serve`],
+//! owns all of a call's work, and drops it at a cancel, a deadline or an eviction.
 
-mod framing;
-mod headers;
-mod mounted;
-mod requests;
-mod responses;
+use std::{convert::Infallible, sync::Arc, time::Duration};
 
-use std::{sync::Arc, time::Duration};
-
-use http::Request;
+use futures_util::{FutureExt, future::BoxFuture};
+use http::{Request, Response};
 use tokio::time;
 use tonic::{Status, body::Body};
 
-pub use self::{mounted::MountableService, responses::Responder};
-use self::{requests::RequestLimits, responses::Responses};
+use super::{
+    Call, Peer, Rejection, Responder,
+    method::Methods,
+    rejection::RejectionReporter,
+    request_body::{self, RequestLimits},
+    response_sender::{self, ResponseSender},
+};
 use crate::{
-    Error, Settings,
-    budget::{Account, Budget, Places},
-    call::{Call, Methods, Peer, Refusal, Refusals},
+    config::Config,
+    error::Error,
+    grpc::headers,
+    limits::{Account, Budget, ConcurrencyLimit},
     metrics::Metrics,
-    service::Router,
     shutdown::Shutdown,
 };
 
-/// Health checks that get in past the limit on streams: a busy server is still healthy.
-const SPARE_PROBES: usize = 64;
+/// This many health checks are admitted past the limit on streams, since a busy server is healthy.
+const EXTRA_HEALTH_CHECKS: usize = 64;
 
-/// For this many places, one call that has been cut short may wait for its caller to learn why.
-const PLACES_PER_LEAVER: usize = 8;
+/// At most `max_streams / 8` aborted calls may wait to flush their trailers.
+const STREAMS_PER_CLOSING_STREAM: usize = 8;
 
-/// How long after its deadline a caller has to take the status that says so.
-const LAST_CHANCE: Duration = Duration::from_secs(1);
+/// How long after its deadline a call waits for its caller to read the status.
+const FLUSH_TIMEOUT_AFTER_DEADLINE: Duration = Duration::from_secs(1);
 
-/// What a host knows of a new call.
-pub struct Origin {
+pub type ResponseFuture = BoxFuture<'static, Result<Response<Body>, Infallible>>;
+
+/// The services that calls are passed to.
+pub struct Routes {
+    /// An encoded `FileDescriptorSet` for each service.
+    pub descriptors: Vec<&'static [u8]>,
+    pub call: Box<dyn Fn(Request<Body>) -> ResponseFuture + Send + Sync>,
+}
+
+/// What the host knows of a new call.
+pub struct CallOrigin {
     pub peer: Peer,
     pub account: Arc<Account>,
-    /// Set if the host cannot take it.
-    pub refusal: Option<Refusal>,
+    /// Set if the host cannot take the call, as when its connection is over the limit.
+    pub rejection: Option<Rejection>,
 }
 
-/// What all calls share.
-pub struct Calls {
+/// Serves calls for any host, and holds the limits that they share.
+pub struct CallHandler {
     pub budget: Arc<Budget>,
-    pub refusals: Arc<Refusals>,
-    router: Router,
+    pub rejections: Arc<RejectionReporter>,
+    routes: Routes,
     methods: Methods,
-    streams: Arc<Places>,
-    probes: Arc<Places>,
-    leavers: Arc<Places>,
-    limits: Arc<RequestLimits>,
+    streams: Arc<ConcurrencyLimit>,
+    extra_health_checks: Arc<ConcurrencyLimit>,
+    closing_streams: Arc<ConcurrencyLimit>,
+    request_limits: Arc<RequestLimits>,
 }
 
-/// Ends a call whose future is dropped, and frees its place though a worker may still hold it.
-struct Served(Arc<Call>);
+/// Ends a call when its future is dropped. It releases the permit too, because the service's
+/// threads may keep the [`Call`] itself for a while longer.
+struct EndOnDrop(Arc<Call>);
 
-impl Calls {
-    pub fn start(
-        settings: &Settings,
+impl CallHandler {
+    pub fn new(
+        routes: Routes,
+        service_rejection_reasons: &[&'static str],
+        budget: Arc<Budget>,
+        config: &Config,
         metrics: &Metrics,
         shutdown: &Shutdown,
     ) -> Result<Self, Error> {
-        let router = Router::start(settings, metrics, shutdown)?;
-        let methods = Methods::from_descriptors(&router.descriptors(), metrics)
-            .map_err(|error| Error::Reflection(error.into()))?;
-        let (budget, streams) =
-            (Budget::new(settings.work_budget), Places::new(settings.max_streams as usize));
-        metrics.watch_budget(&budget);
-        metrics.watch_streams(&streams);
+        let methods = Methods::from_descriptors(&routes.descriptors, metrics)
+            .map_err(|error| Error::Descriptors(error.into()))?;
+        let max_streams = config.max_streams as usize;
+        let streams = ConcurrencyLimit::new(max_streams);
+        metrics.register_gauge_of(
+            "work_reserved_bytes",
+            "Work budget in use.",
+            &budget,
+            Budget::used,
+        );
+        metrics.register_gauge_of("work_budget_bytes", "The work budget.", &budget, Budget::total);
+        metrics.register_gauge_of(
+            "open_streams",
+            "Open calls.",
+            &streams,
+            ConcurrencyLimit::in_use,
+        );
+        metrics.register_gauge_of(
+            "max_streams",
+            "The limit on calls.",
+            &streams,
+            ConcurrencyLimit::capacity,
+        );
         Ok(Self {
             budget,
-            refusals: Refusals::new(metrics),
-            router,
+            rejections: RejectionReporter::new(metrics, service_rejection_reasons),
+            routes,
             methods,
-            leavers: Places::new(streams.most().div_ceil(PLACES_PER_LEAVER)),
             streams,
-            probes: Places::new(SPARE_PROBES),
-            limits: Arc::new(RequestLimits {
-                max_message_bytes: settings.max_message_bytes(),
-                idle_timeout: settings.idle_timeout,
+            extra_health_checks: ConcurrencyLimit::new(EXTRA_HEALTH_CHECKS),
+            closing_streams: ConcurrencyLimit::new(
+                max_streams.div_ceil(STREAMS_PER_CLOSING_STREAM),
+            ),
+            request_limits: Arc::new(RequestLimits {
+                max_message_bytes: config.max_message_bytes,
+                idle_timeout: config.idle_timeout,
                 closing: shutdown.closing.clone(),
             }),
         })
     }
 
-    /// Completes once the caller has taken the whole response, or never will.
+    /// Serves one call. This completes once the caller has taken the whole response, or never will.
     pub async fn serve(
         &self,
         request: Request<Body>,
-        origin: Origin,
+        origin: CallOrigin,
         mut responder: impl Responder,
     ) {
-        if let Some(response) = headers::refuse_unless_grpc(&request) {
+        if let Some(response) = headers::reject_non_grpc(&request) {
             return responder.send_headers(response, true);
         }
-        let (Origin { peer, account, refusal }, timeout) = (origin, headers::timeout(&request));
-        let method = self.methods.at(request.uri().path());
-        let known_timeout = timeout.as_ref().ok().copied().flatten();
+        let CallOrigin { peer, account, rejection } = origin;
+        let method = self.methods.find(request.uri().path());
+        let timeout = headers::timeout(&request);
+        let valid_timeout = timeout.as_ref().ok().copied().flatten();
         let call =
-            Call::begin(method, peer, account, request.headers(), known_timeout, &self.refusals);
-        let Served(call) = &Served(call);
-        let mut responses = Responses::new(responder);
+            Call::start(method, peer, account, request.headers(), valid_timeout, &self.rejections);
+        let EndOnDrop(call) = &EndOnDrop(call);
+        let mut sender = ResponseSender::new(responder);
 
-        let whole_call = async {
-            let answered = async {
-                self.admit(call, refusal).await?;
+        let run_to_completion = async {
+            let respond = async {
+                self.admit(call, rejection).await?;
                 timeout?;
-                let request = requests::prepare(request, call, &self.limits)?;
-                responses.send(self.router.call(request), call).await
+                let request = request_body::wrap(request, call, &self.request_limits)?;
+                let response = (self.routes.call)(request).map(|Ok(response)| response);
+                sender.send_response(response, call).await
             };
-            let status = answered.await.unwrap_or_else(|status| status);
-            responses.finish(call.end(|| status));
-            _ = responses.taken(call).await;
+            let status = respond.await.unwrap_or_else(|status| status);
+            sender.send_status(call.end(|| status));
+            _ = sender.flushed(call).await;
         };
-        let (status, patience) = tokio::select! {
+        let (abort_status, flush_timeout) = tokio::select! {
             biased;
             () = call.deadline_passed() => {
-                (Status::deadline_exceeded("the call's deadline has passed"), LAST_CHANCE)
+                let status = Status::deadline_exceeded("the call's deadline has passed");
+                (status, FLUSH_TIMEOUT_AFTER_DEADLINE)
             }
-            () = whole_call => return,
-            () = call.account.asked_to_give_way() => {
-                (call.refuse(Refusal::Stuck), self.limits.idle_timeout)
+            () = run_to_completion => return,
+            () = call.account().evicted() => {
+                (call.reject(Rejection::Evicted), self.request_limits.idle_timeout)
             }
         };
-        responses.finish(call.end(|| status));
-        self.see_off(call, responses, patience).await;
+        sender.send_status(call.end(|| abort_status));
+        self.flush_or_reset(call, sender, flush_timeout).await;
     }
 
-    /// Gives a call its place, or refuses it at once so that it can go elsewhere.
-    async fn admit(&self, call: &Call, refusal: Option<Refusal>) -> Result<(), Status> {
-        if let Some(refusal) = refusal {
-            return Err(call.refuse(refusal));
+    /// Gives a call its permit, or rejects it at once so that its caller can try another replica.
+    async fn admit(&self, call: &Call, hosts_rejection: Option<Rejection>) -> Result<(), Status> {
+        if let Some(rejection) = hosts_rejection {
+            return Err(call.reject(rejection));
         }
-        let place = if call.method.is_probe {
-            self.streams.take_free().or_else(|| self.probes.take_free())
+        let permit = if call.method.is_health_check {
+            self.streams.try_acquire().or_else(|| self.extra_health_checks.try_acquire())
         } else {
-            self.streams.take().await
+            self.streams.acquire_or_evict().await
         };
-        let place = place.ok_or_else(|| call.refuse(Refusal::Streams(self.streams.most())))?;
-        call.move_to(Some(place));
+        let permit = permit
+            .ok_or_else(|| call.reject(Rejection::TooManyStreams(self.streams.capacity())))?;
+        call.set_permit(Some(permit));
         Ok(())
     }
 
-    /// The status of a call that was cut short waits behind what its caller has not read. That is
-    /// kept for as long as it can be spared, and then the stream is reset.
-    async fn see_off(
+    /// Closes the stream of an aborted call. Its status is queued behind the responses that the
+    /// caller has not read. Those are kept while the server can spare their memory, so that the
+    /// caller can still learn why the call ended. Otherwise the stream is reset.
+    async fn flush_or_reset(
         &self,
         call: &Call,
-        mut responses: Responses<impl Responder>,
-        patience: Duration,
+        mut sender: ResponseSender<impl Responder>,
+        timeout: Duration,
     ) {
-        call.move_to(None);
-        if responses.are_taken() {
+        call.set_permit(None);
+        if sender.is_flushed() {
             return;
         }
-        let can_be_spared =
-            call.sending.lock().bytes() <= Account::ALLOWANCE || self.budget.is_roomy();
-        if can_be_spared && let Some(place) = self.leavers.take().await {
-            call.move_to(Some(place));
+        let can_spare_memory = call.send_buffers().lock().bytes() <= Account::EXEMPT_BYTES
+            || self.budget.is_below_soft_limit();
+        if can_spare_memory && let Some(permit) = self.closing_streams.acquire_or_evict().await {
+            call.set_permit(Some(permit));
             tokio::select! {
-                _ = responses.taken(call) => return,
-                () = call.account.asked_to_give_way() => {}
-                () = time::sleep(patience) => {}
+                _ = sender.flushed(call) => return,
+                () = call.account().evicted() => {}
+                () = time::sleep(timeout) => {}
             }
         }
-        responses.reset();
+        sender.reset();
     }
 }
 
-impl Drop for Served {
+impl Drop for EndOnDrop {
     fn drop(&mut self) {
-        self.0.end(responses::caller_has_gone);
-        self.0.move_to(None);
+        self.0.end(response_sender::cancelled);
+        self.0.set_permit(None);
     }
 }

@@ -1,4 +1,4 @@
-//! A call's line in the log.
+//! The line that is logged when a call ends.
 
 use std::time::Duration;
 
@@ -7,39 +7,44 @@ use tonic::{Code, Status};
 use tracing::{Level, debug, enabled, error, field, info, info_span};
 
 use super::Call;
+use crate::grpc::truncate;
 
 static REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 static TRACEPARENT: HeaderName = HeaderName::from_static("traceparent");
 
-pub struct LogLine {
+/// The headers by which a call can be found in other systems' logs.
+pub struct CallLog {
     request_id: Option<HeaderValue>,
     traceparent: Option<HeaderValue>,
 }
 
-impl LogLine {
+impl CallLog {
     pub fn new(headers: &HeaderMap) -> Self {
-        let [request_id, traceparent] =
-            [&REQUEST_ID, &TRACEPARENT].map(|name| headers.get(name).cloned());
-        Self { request_id, traceparent }
+        Self {
+            request_id: headers.get(&REQUEST_ID).cloned(),
+            traceparent: headers.get(&TRACEPARENT).cloned(),
+        }
     }
 
-    pub fn write(&self, call: &Call, status: &Status, took: Duration, is_summed_up: bool) {
-        // With `SolveOne`, these happen once a case.
-        let is_routine = is_summed_up
+    /// `is_aggregated` means that the call is counted in a periodic summary of rejections.
+    pub fn write(&self, call: &Call, status: &Status, duration: Duration, is_aggregated: bool) {
+        // These are the callers' own doing, and can come thousands of times a second.
+        let is_routine = is_aggregated
             || matches!(status.code(), Code::Ok | Code::Cancelled | Code::InvalidArgument);
         if is_routine && !enabled!(Level::DEBUG) {
             return;
         }
-        // Made only now, since a span costs more than a look-up and most calls log nothing.
+        // The span is made only now, since it costs more than a small call and most calls log nothing.
         let span = &info_span!(
             "call",
             method = call.method.name,
             peer = call.peer.to_string(),
-            request_id = self.request_id.as_ref().map(|id| excerpt(id.as_bytes())),
+            request_id = self.request_id.as_ref().map(|id| truncate(id.as_bytes())),
             trace_id = self.traceparent.as_ref().and_then(trace_id),
         );
-        let (code, reason, took) =
-            (field::debug(status.code()), status.message(), took.as_secs_f64());
+        let code = field::debug(status.code());
+        let reason = status.message();
+        let took = duration.as_secs_f64();
         match status.code() {
             _ if is_routine => debug!(parent: span, code, reason, took, "call ended"),
             Code::Internal => error!(parent: span, code, reason, took, "call failed"),
@@ -48,14 +53,7 @@ impl LogLine {
     }
 }
 
-/// The start of a caller's text, for a log or a status.
-pub fn excerpt(text: &[u8]) -> String {
-    const MAX_BYTES: usize = 128;
-    let start = String::from_utf8_lossy(&text[..text.len().min(MAX_BYTES)]).into_owned();
-    if text.len() > MAX_BYTES { start + "..." } else { start }
-}
-
-/// The second part of W3C's `VERSION-TRACE-PARENT-FLAGS`.
+/// The trace id in a W3C `traceparent` header, whose form is `VERSION-TRACE-PARENT-FLAGS`.
 fn trace_id(traceparent: &HeaderValue) -> Option<&str> {
     let id = traceparent.to_str().ok()?.split('-').nth(1)?;
     (id.len() == 32 && id.bytes().all(|digit| digit.is_ascii_hexdigit())).then_some(id)

@@ -1,20 +1,19 @@
-//! The methods that are served, from their descriptors. Logs and metrics use these names, never a
-//! caller's own text.
+//! The methods that are served, from their descriptors. Logs and metrics use these names and never
+//! the path that a caller sent, which could have any number of values.
 
 use std::sync::Arc;
 
 use prost::{DecodeError, Message};
 use prost_types::{FileDescriptorSet, MethodDescriptorProto};
 
-use crate::metrics::{MethodSeries, Metrics};
+use crate::metrics::{MethodMetrics, Metrics};
 
 pub struct Method {
     path: String,
     pub name: String,
     pub streams_requests: bool,
-    /// A health check.
-    pub is_probe: bool,
-    pub series: MethodSeries,
+    pub is_health_check: bool,
+    pub metrics: MethodMetrics,
 }
 
 pub struct Methods {
@@ -30,22 +29,23 @@ impl Methods {
             for file in FileDescriptorSet::decode(set)?.file {
                 for service in &file.service {
                     let name = format!("{}.{}", file.package(), service.name());
-                    let described = |method| Arc::new(Method::described(&name, method, metrics));
-                    known.extend(service.method.iter().map(described));
+                    let describe =
+                        |method| Arc::new(Method::from_descriptor(&name, method, metrics));
+                    known.extend(service.method.iter().map(describe));
                 }
             }
         }
-        let unknown = Arc::new(Method::named("unknown", "unknown", "unknown", metrics));
+        let unknown = Arc::new(Method::new("unknown", "unknown", "unknown", metrics));
         Ok(Self { known, unknown })
     }
 
-    pub fn at(&self, path: &str) -> &Arc<Method> {
+    pub fn find(&self, path: &str) -> &Arc<Method> {
         self.known.iter().find(|method| method.path == path).unwrap_or(&self.unknown)
     }
 }
 
 impl Method {
-    fn described(service: &str, method: &MethodDescriptorProto, metrics: &Metrics) -> Self {
+    fn from_descriptor(service: &str, method: &MethodDescriptorProto, metrics: &Metrics) -> Self {
         let kind = match (method.client_streaming(), method.server_streaming()) {
             (false, false) => "unary",
             (false, true) => "server_stream",
@@ -54,18 +54,19 @@ impl Method {
         };
         Self {
             streams_requests: method.client_streaming(),
-            is_probe: service == tonic_health::pb::health_server::SERVICE_NAME && kind == "unary",
-            ..Self::named(kind, service, method.name(), metrics)
+            is_health_check: service == tonic_health::pb::health_server::SERVICE_NAME
+                && kind == "unary",
+            ..Self::new(kind, service, method.name(), metrics)
         }
     }
 
-    fn named(kind: &str, service: &str, name: &str, metrics: &Metrics) -> Self {
+    fn new(kind: &str, service: &str, name: &str, metrics: &Metrics) -> Self {
         Self {
             path: format!("/{service}/{name}"),
             name: name.into(),
             streams_requests: false,
-            is_probe: false,
-            series: metrics.series_of(kind, service, name),
+            is_health_check: false,
+            metrics: metrics.rpc.for_method(kind, service, name),
         }
     }
 }
@@ -73,20 +74,21 @@ impl Method {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::tests::echo;
 
     #[test]
     fn names_and_kinds_come_from_the_descriptors() {
-        let sets = [knight_proto::FILE_DESCRIPTOR_SET, tonic_health::pb::FILE_DESCRIPTOR_SET];
-        let methods = Methods::from_descriptors(&sets, &Metrics::new()).unwrap();
+        let sets = [echo::descriptors(), tonic_health::pb::FILE_DESCRIPTOR_SET];
+        let methods = Methods::from_descriptors(&sets, &Metrics::new("test", "0")).unwrap();
         for (path, expected) in [
-            ("/knight.v1.KnightService/Solve", ("Solve", true, false)),
-            ("/knight.v1.KnightService/SolveOne", ("SolveOne", false, false)),
+            ("/toy.Echo/Stream", ("Stream", true, false)),
+            ("/toy.Echo/Unary", ("Unary", false, false)),
             ("/grpc.health.v1.Health/Check", ("Check", false, true)),
             ("/grpc.health.v1.Health/Watch", ("Watch", false, false)),
-            ("/knight.v1.KnightService/Anything", ("unknown", false, false)),
+            ("/toy.Echo/Anything", ("unknown", false, false)),
         ] {
-            let method = methods.at(path);
-            assert_eq!((&*method.name, method.streams_requests, method.is_probe), expected);
+            let method = methods.find(path);
+            assert_eq!((&*method.name, method.streams_requests, method.is_health_check), expected);
         }
     }
 }

@@ -9,13 +9,13 @@ use std::{
 #[derive(Clone, Copy, Hash)]
 pub enum Peer {
     Tcp(SocketAddr),
-    /// One with no address: its kind, and a number that tells it from the others.
+    /// A peer with no address: the kind of its connection, and a number that is unique to it.
     Local(&'static str, u64),
 }
 
 impl Peer {
-    /// The same for the calls of one connection.
-    pub fn connection(self) -> u64 {
+    /// A number that is the same for all the calls of one connection.
+    pub fn connection_id(self) -> u64 {
         BuildHasherDefault::<DefaultHasher>::default().hash_one(self)
     }
 }

@@ -1,7 +1,8 @@
-//! A call's requests, on their way to tonic.
+//! Reads a call's request messages before tonic does.
 //!
-//! tonic makes room for a message as soon as it sees the prefix, and does not tell how much one
-//! came to when it was decompressed. So it gets only whole, plain messages that have been paid for.
+//! tonic allocates a whole message as soon as it sees the length prefix, and does not report how
+//! large a message became when it was decompressed. So tonic is given only whole, uncompressed
+//! messages whose memory has been reserved.
 
 use std::{error::Error, io::Read, sync::Arc, time::Duration};
 
@@ -15,217 +16,245 @@ use tokio::time::{self, Instant};
 use tokio_util::sync::CancellationToken;
 use tonic::{Status, body::Body};
 
-use super::{
-    framing::{self, PREFIX_BYTES, Prefix},
-    headers,
-};
+use super::{Call, Rejection};
 use crate::{
-    budget::{Held, Reservation},
-    call::{Call, Refusal},
+    grpc::{
+        framing::{self, PREFIX_BYTES, Prefix},
+        headers,
+    },
+    limits::{BudgetError, Reservation, Reserved},
 };
 
-/// A caller that has sent this much more of a long message is neither idle nor stuck.
-const PIECE: usize = 16 * 1024;
+/// A long message is read in chunks. Each chunk shows that its caller is neither idle nor stalled.
+const CHUNK_BYTES: usize = 16 * 1024;
 
 pub struct RequestLimits {
     pub max_message_bytes: usize,
     pub idle_timeout: Duration,
-    /// Ends streams of requests. Those that have been taken are answered.
+    /// Ends streams of requests at shutdown. The requests that have been read are still answered.
     pub closing: CancellationToken,
 }
 
-/// The request as the services get it.
-pub fn prepare(
+/// Replaces a request's body with one that enforces the limits, and attaches the [`Call`].
+pub fn wrap(
     mut request: Request<Body>,
     call: &Arc<Call>,
     limits: &Arc<RequestLimits>,
 ) -> Result<Request<Body>, Status> {
-    let is_gzip = headers::agree_on_gzip(request.headers_mut())?;
+    let is_gzip = headers::negotiate_gzip(request.headers_mut())?;
     request.extensions_mut().insert(Arc::clone(call));
     Ok(request.map(|body| {
-        let requests = Requests {
+        let reader = MessageReader {
             call: Arc::clone(call),
             limits: Arc::clone(limits),
             is_gzip,
-            incoming: Incoming { body: Some(body), arrived: Bytes::new() },
+            body: BufferedBody { frames: Some(body), buffered: Bytes::new() },
             idle_since: None,
-            tonics_buffer: Reservation::empty(&call.account),
+            decode_buffer: Reservation::empty(call.account()),
         };
-        let frames = stream::try_unfold(requests, async |mut requests: Requests| {
-            let messages = requests.next().await?;
-            Ok::<_, Status>(messages.map(|messages| (Frame::data(messages), requests)))
+        let frames = stream::try_unfold(reader, async |mut reader: MessageReader| {
+            let messages = reader.next().await?;
+            Ok::<_, Status>(messages.map(|messages| (Frame::data(messages), reader)))
         });
         Body::new(StreamBody::new(frames))
     }))
 }
 
-struct Requests {
+struct MessageReader {
     call: Arc<Call>,
     limits: Arc<RequestLimits>,
     is_gzip: bool,
-    incoming: Incoming,
+    body: BufferedBody,
     idle_since: Option<Instant>,
-    /// That doubles as it grows, and is kept to the end of the requests.
-    tonics_buffer: Reservation,
+    /// Pays for tonic's decode buffer, which doubles as it grows and never shrinks.
+    decode_buffer: Reservation,
 }
 
-impl Requests {
-    /// One or more messages, with their prefixes.
+/// What a [`MessageReader`] waits for.
+enum Awaiting<'a> {
+    /// The start of a stream's next message. The caller may take until the idle timeout.
+    NextMessage,
+    /// The start or the end of a call's only request, which the caller should not delay.
+    UnaryRequest,
+    /// More of a message, until its buffer has this length.
+    Chunk(&'a mut Vec<u8>, usize),
+}
+
+impl MessageReader {
+    /// The next message or messages, with their prefixes.
     async fn next(&mut self) -> Result<Option<Bytes>, Status> {
         let is_stream = self.call.method.streams_requests;
-        if !self.receive(None, !is_stream).await? {
+        let start = if is_stream { Awaiting::NextMessage } else { Awaiting::UnaryRequest };
+        if !self.receive(start).await? {
             return Ok(None);
         }
-        let small = PIECE.min(self.limits.max_message_bytes);
-        let (count, length) = framing::whole_messages(&self.incoming.arrived)
-            .take_while(|prefix| prefix.flag == 0 && prefix.length <= small)
-            .fold((0, 0), |(count, length), prefix| (count + 1, length + prefix.end()));
+        // Small messages that have arrived whole are passed on together, with no copy.
+        let small = CHUNK_BYTES.min(self.limits.max_message_bytes);
+        let (count, length) = framing::whole_messages(&self.body.buffered)
+            .take_while(|prefix| prefix.compressed_flag == 0 && prefix.length <= small)
+            .fold((0, 0), |(count, length), prefix| (count + 1, length + prefix.framed_length()));
         let messages = match count {
-            0 => Bytes::from_owner(Box::pin(self.gather()).await?),
-            _ => self.incoming.arrived.split_to(length),
+            0 => Bytes::from_owner(Box::pin(self.read_in_chunks()).await?),
+            _ => self.body.buffered.split_to(length),
         };
-        self.call.method.series.received.inc_by(count.max(1));
+        self.call.method.metrics.received.inc_by(count.max(1));
         self.idle_since = None;
-        // tonic would hold the decoded request, which is not yet paid for, until the body ends.
-        if !is_stream && self.receive(None, true).await? {
+        // The end of a unary call's body is awaited here. tonic would wait for it while holding the
+        // decoded request, for which no memory has been reserved yet.
+        if !is_stream && self.receive(Awaiting::UnaryRequest).await? {
             return Err(Status::internal("this method takes only one request"));
         }
         Ok(Some(messages))
     }
 
-    /// A message that is long, compressed or not all here. It is paid for as it arrives.
-    async fn gather(&mut self) -> Result<Held<Vec<u8>>, Status> {
-        let mut message = self.buffer();
-        self.receive(Some((&mut message, PREFIX_BYTES)), true).await?;
-        let prefix = Prefix::of(&message).ok_or_else(cut_short)?;
-        if prefix.flag > self.is_gzip.into() {
+    /// Reads a message that is long, compressed or still arriving. Memory is reserved for the bytes
+    /// that have come, and not for the length that the prefix announces.
+    async fn read_in_chunks(&mut self) -> Result<Reserved<Vec<u8>>, Status> {
+        let mut message = self.new_buffer();
+        self.receive(Awaiting::Chunk(&mut message, PREFIX_BYTES)).await?;
+        let prefix = Prefix::parse(&message).ok_or_else(truncated_message)?;
+        let flag = prefix.compressed_flag;
+        if flag > self.is_gzip.into() {
             let expected = if self.is_gzip { "0 or 1" } else { "0, as it has no grpc-encoding" };
-            let problem = format!("a request's compressed flag is {}, not {expected}", prefix.flag);
+            let problem = format!("a request's compressed flag is {flag}, not {expected}");
             return Err(Status::internal(problem));
         }
         self.check_length(prefix.length)?;
-        while message.len() < prefix.end() {
-            let piece_end = self.make_room_for_piece(&mut message, prefix.end()).await?;
-            self.receive(Some((&mut message, piece_end)), true).await?;
+        while message.len() < prefix.framed_length() {
+            let chunk_end = self.grow_for_chunk(&mut message, prefix.framed_length()).await?;
+            self.receive(Awaiting::Chunk(&mut message, chunk_end)).await?;
             self.idle_since = None;
         }
-        if prefix.flag == 1 {
-            message = self.inflate(&message[PREFIX_BYTES..]).await?;
+        if flag == 1 {
+            message = self.decompress(&message[PREFIX_BYTES..]).await?;
         }
-        if message.len() > PIECE.max(self.tonics_buffer.bytes() / 2) {
-            self.call.resize(&mut self.tonics_buffer, message.len().saturating_mul(2)).await?;
+        if message.len() > CHUNK_BYTES.max(self.largest_message()) {
+            self.call.resize(&mut self.decode_buffer, message.len().saturating_mul(2)).await?;
         }
         Ok(message)
     }
 
-    async fn inflate(&mut self, compressed: &[u8]) -> Result<Held<Vec<u8>>, Status> {
-        let (mut message, mut decoder) = (self.buffer(), MultiGzDecoder::new(compressed));
+    async fn decompress(&mut self, compressed: &[u8]) -> Result<Reserved<Vec<u8>>, Status> {
+        let mut decoder = MultiGzDecoder::new(compressed);
+        let mut message = self.new_buffer();
         message.resize(PREFIX_BYTES, 0);
-        let just_too_long = self.limits.max_message_bytes.saturating_add(PREFIX_BYTES + 1);
+        let one_past_limit = self.limits.max_message_bytes.saturating_add(PREFIX_BYTES + 1);
         loop {
-            let piece_end = self.make_room_for_piece(&mut message, just_too_long).await?;
-            let mut piece = decoder.by_ref().take((piece_end - message.len()) as u64);
-            let read = piece.read_to_end(&mut message);
+            let chunk_end = self.grow_for_chunk(&mut message, one_past_limit).await?;
+            let mut chunk = decoder.by_ref().take((chunk_end - message.len()) as u64);
+            let read = chunk.read_to_end(&mut message);
             read.map_err(|it| Status::internal(format!("the request is not valid gzip: {it}")))?;
             self.check_length(message.len() - PREFIX_BYTES)?;
-            if message.len() < piece_end {
+            if message.len() < chunk_end {
                 Prefix::write(&mut message);
                 return Ok(message);
             }
         }
     }
 
-    fn buffer(&self) -> Held<Vec<u8>> {
-        Reservation::empty(&self.call.account).holding(Vec::new())
+    fn new_buffer(&self) -> Reserved<Vec<u8>> {
+        Reservation::empty(self.call.account()).attach(Vec::new())
     }
 
-    /// Returns where the piece ends.
-    async fn make_room_for_piece(
+    /// The length of the largest message that has been read in chunks on this stream.
+    fn largest_message(&self) -> usize {
+        self.decode_buffer.bytes() / 2
+    }
+
+    /// Gives a buffer the capacity for its next chunk, and returns the length at which that ends.
+    async fn grow_for_chunk(
         &mut self,
-        message: &mut Held<Vec<u8>>,
-        most: usize,
+        message: &mut Reserved<Vec<u8>>,
+        max_length: usize,
     ) -> Result<usize, Status> {
-        let (length, piece_end) = (message.len(), most.min(message.len() + PIECE));
-        if piece_end > message.capacity() {
-            // A caller that has sent long messages before has shown that it will.
-            let room = (2 * length).max(self.tonics_buffer.bytes() / 2).clamp(piece_end, most);
-            self.call.resize(&mut message.room, room).await?;
-            message.reserve_exact(room - length);
+        let length = message.len();
+        let chunk_end = max_length.min(length + CHUNK_BYTES);
+        if chunk_end > message.capacity() {
+            // Preallocate up to the largest message seen on this stream, to save copying.
+            let capacity = (2 * length).max(self.largest_message()).clamp(chunk_end, max_length);
+            self.call.resize(&mut message.reservation, capacity).await?;
+            message.reserve_exact(capacity - length);
         }
-        Ok(piece_end)
+        Ok(chunk_end)
     }
 
     fn check_length(&self, length: usize) -> Result<(), Status> {
-        let most = self.limits.max_message_bytes;
-        if length > most { Err(self.call.refuse(Refusal::MessageSize(most))) } else { Ok(()) }
+        let limit = self.limits.max_message_bytes;
+        if length > limit {
+            Err(self.call.reject(Rejection::MessageTooLarge(limit)))
+        } else {
+            Ok(())
+        }
     }
 
-    /// Waits until a message has been filled to a length or, given none, for any more bytes. False
-    /// if the requests have ended instead.
-    async fn receive(
-        &mut self,
-        filling: Option<(&mut Vec<u8>, usize)>,
-        is_mid_request: bool,
-    ) -> Result<bool, Status> {
-        let Self { call, limits, incoming, idle_since, .. } = self;
+    /// Waits for bytes from the caller, until the idle timeout or shutdown. Returns false if the
+    /// body has ended instead.
+    async fn receive(&mut self, awaiting: Awaiting<'_>) -> Result<bool, Status> {
+        let Self { call, limits, body, idle_since, .. } = self;
         let arrival = async {
-            let Some((message, length)) = filling else { return incoming.has_more().await };
-            incoming.fill(message, length).await.map(|()| true)
-        };
-        let arrival = async {
-            if is_mid_request { call.waiting_for_caller(arrival).await } else { arrival.await }
+            match awaiting {
+                Awaiting::NextMessage => body.has_more().await,
+                Awaiting::UnaryRequest => call.wait_for_caller(body.has_more()).await,
+                Awaiting::Chunk(message, length) => {
+                    call.wait_for_caller(body.fill(message, length)).await.map(|()| true)
+                }
+            }
         };
         let idle = async {
-            call.answered().await;
+            call.all_answered().await;
             let since = idle_since.get_or_insert_with(Instant::now);
             time::sleep(limits.idle_timeout.saturating_sub(since.elapsed())).await;
         };
-        let refusal = tokio::select! {
+        let rejection = tokio::select! {
             biased;
-            () = limits.closing.cancelled(), if call.method.streams_requests => Refusal::ShuttingDown,
-            arrival = arrival => match arrival.as_ref().err().and_then(Error::source).and_then(|it| it.downcast_ref()) {
-                // The host had no room for what was unread.
-                Some(&shortage) => Refusal::Memory(shortage),
+            () = limits.closing.cancelled(), if call.method.streams_requests => Rejection::ShuttingDown,
+            arrival = arrival => match arrival.as_ref().err().and_then(budget_error_in) {
+                Some(error) => Rejection::Memory(error),
                 None => return arrival,
             },
-            () = idle => Refusal::Idle(limits.idle_timeout),
+            () = idle => Rejection::Idle(limits.idle_timeout),
         };
-        Err(call.refuse(refusal))
+        Err(call.reject(rejection))
     }
 }
 
-/// The bytes of a request's body.
-struct Incoming {
-    /// `None` once it has ended.
-    body: Option<Body>,
-    arrived: Bytes,
+/// Our own host fails a body with a [`BudgetError`] if it has no memory to buffer it.
+fn budget_error_in(status: &Status) -> Option<BudgetError> {
+    status.source()?.downcast_ref().copied()
 }
 
-impl Incoming {
+/// A request's body, with the unread part of its latest frame.
+struct BufferedBody {
+    /// `None` once the body has ended.
+    frames: Option<Body>,
+    buffered: Bytes,
+}
+
+impl BufferedBody {
     async fn has_more(&mut self) -> Result<bool, Status> {
-        while self.arrived.is_empty()
-            && let Some(body) = &mut self.body
+        while self.buffered.is_empty()
+            && let Some(frames) = &mut self.frames
         {
-            match body.frame().await.transpose()? {
-                Some(frame) => self.arrived = frame.into_data().unwrap_or_default(),
-                None => self.body = None,
+            match frames.frame().await.transpose()? {
+                Some(frame) => self.buffered = frame.into_data().unwrap_or_default(),
+                None => self.frames = None,
             }
         }
-        Ok(!self.arrived.is_empty())
+        Ok(!self.buffered.is_empty())
     }
 
     async fn fill(&mut self, message: &mut Vec<u8>, length: usize) -> Result<(), Status> {
         while message.len() < length {
             if !self.has_more().await? {
-                return Err(cut_short());
+                return Err(truncated_message());
             }
-            let wanted = self.arrived.len().min(length - message.len());
-            message.extend_from_slice(&self.arrived.split_to(wanted));
+            let wanted = self.buffered.len().min(length - message.len());
+            message.extend_from_slice(&self.buffered.split_to(wanted));
         }
         Ok(())
     }
 }
 
-fn cut_short() -> Status {
+fn truncated_message() -> Status {
     Status::internal("the requests ended in the middle of a message")
 }

@@ -1,9 +1,4 @@
-//! One call: what it holds, whom it waits for, and how it ends.
-
-mod log;
-mod method;
-mod peer;
-mod refusal;
+//! The state of one call: its resources, whom it is waiting for, and its status.
 
 use std::{
     future,
@@ -15,167 +10,218 @@ use std::{
     time::Duration,
 };
 
-use http::{Extensions, HeaderMap};
+use http::HeaderMap;
 use parking_lot::Mutex;
 use tokio::{
     sync::Notify,
     time::{self, Instant},
 };
-use tonic::Status;
+use tonic::{Code, Request, Status};
 
-use self::log::LogLine;
-pub use self::{
-    log::excerpt,
-    method::{Method, Methods},
-    peer::Peer,
-    refusal::{Refusal, Refusals},
-};
-use crate::budget::{Account, Claim, Place, Reservation, Shortage};
+use super::{Peer, Rejection, log::CallLog, method::Method, rejection::RejectionReporter};
+use crate::limits::{Account, Permit, Priority, Reservation};
 
-/// A caller that has moved a piece of a message this recently is slow or far away, and not stuck.
-const STUCK_AFTER: Duration = Duration::from_secs(1);
+/// A call is *stalled* once its caller has gone this long without sending or taking a chunk of a
+/// message that is under way. A caller that is only slow or far away manages a chunk in less.
+const STALL_TIMEOUT: Duration = Duration::from_secs(1);
 
+/// One RPC, as the runtime and the service's handler share it.
 pub struct Call {
-    pub method: Arc<Method>,
-    pub peer: Peer,
-    pub account: Arc<Account>,
-    /// For the buffers that its responses are sent from, which tonic keeps at their largest.
-    pub sending: Mutex<Reservation>,
-    place: Mutex<Option<Place>>,
-    began: Instant,
+    pub(super) method: Arc<Method>,
+    pub(super) peer: Peer,
+    account: Arc<Account>,
+    /// Pays for the buffers that responses are sent from, which tonic never shrinks.
+    send_buffers: Mutex<Reservation>,
+    permit: Mutex<Option<Permit>>,
+    started: Instant,
     timeout: Option<Duration>,
-    owes_answers: AtomicBool,
-    has_answered: Notify,
-    refusals: Arc<Refusals>,
-    /// Why it takes no more requests. It ends with that once it owes no answers.
-    refusal: OnceLock<Refusal>,
-    ending: OnceLock<Status>,
-    log: LogLine,
+    has_pending_responses: AtomicBool,
+    responses_done: Notify,
+    rejections: Arc<RejectionReporter>,
+    /// The reason and the code of the call's first rejection.
+    rejection: OnceLock<(&'static str, Code)>,
+    status: OnceLock<Status>,
+    log: CallLog,
 }
 
+/// What a handler can do.
 impl Call {
-    pub fn begin(
+    /// The call that a request belongs to.
+    ///
+    /// # Errors
+    ///
+    /// If the request did not come through the runtime.
+    pub fn from_request<T>(request: &Request<T>) -> Result<Arc<Self>, Status> {
+        let call = request.extensions().get().cloned();
+        call.ok_or_else(|| Status::internal("the call was not admitted"))
+    }
+
+    /// A number that is the same for all the calls of one connection.
+    pub fn connection_id(&self) -> u64 {
+        self.peer.connection_id()
+    }
+
+    /// The account that the call's memory is reserved on.
+    pub fn account(&self) -> &Arc<Account> {
+        &self.account
+    }
+
+    /// The reservation for the buffers that responses are sent from. It lasts as long as the call.
+    pub fn send_buffers(&self) -> &Mutex<Reservation> {
+        &self.send_buffers
+    }
+
+    /// Whether the call has its status, so that work on other threads can stop.
+    pub fn has_ended(&self) -> bool {
+        self.status.get().is_some()
+    }
+
+    /// Says whether a stream has requests that it has not answered yet. While it has, it does not
+    /// count as idle, and any further request is only being read ahead.
+    pub fn set_has_pending_responses(&self, has_pending: bool) {
+        let previous = self.has_pending_responses.swap(has_pending, Relaxed);
+        if previous && !has_pending {
+            self.responses_done.notify_one();
+        }
+    }
+
+    /// Reserves memory that the next request needs. A stream that is only reading ahead takes no
+    /// memory past the soft limit: it waits for its pending responses to go, and so is neither
+    /// rejected nor the cause of an eviction.
+    ///
+    /// # Errors
+    ///
+    /// If the memory cannot be had. The call should end with this status.
+    pub async fn reserve(&self, bytes: usize) -> Result<Reservation, Status> {
+        let mut reservation = Reservation::empty(&self.account);
+        self.resize(&mut reservation, bytes).await?;
+        Ok(reservation)
+    }
+
+    /// Reserves memory without waiting. It is for a value that exists already, such as a request
+    /// that has just been decoded.
+    ///
+    /// # Errors
+    ///
+    /// If the memory cannot be had. The call should end with this status.
+    pub fn reserve_now(&self, bytes: usize) -> Result<Reservation, Status> {
+        let mut reservation = Reservation::empty(&self.account);
+        let error = match reservation.resize_now(bytes) {
+            Ok(()) => return Ok(reservation),
+            // The request may fit when it is sent again, without the pending responses beside it.
+            Err(_) if self.has_pending_responses.load(Relaxed) => self.account.budget().exhausted(),
+            Err(error) => error,
+        };
+        Err(self.reject(Rejection::Memory(error)))
+    }
+
+    /// Counts a rejection by one of the service's own limits, and returns `status` for the call to
+    /// end with. `reason` is its label in the metrics.
+    pub fn reject_with(&self, reason: &'static str, status: Status) -> Status {
+        self.rejections.count(reason);
+        _ = self.rejection.set((reason, status.code()));
+        status
+    }
+}
+
+/// What the runtime does.
+impl Call {
+    pub(super) fn start(
         method: &Arc<Method>,
         peer: Peer,
         account: Arc<Account>,
         headers: &HeaderMap,
         timeout: Option<Duration>,
-        refusals: &Arc<Refusals>,
+        rejections: &Arc<RejectionReporter>,
     ) -> Arc<Self> {
-        method.series.started.inc();
+        method.metrics.started.inc();
         Arc::new(Self {
             method: Arc::clone(method),
             peer,
-            sending: Reservation::empty(&account).into(),
+            send_buffers: Reservation::empty(&account).into(),
             account,
-            place: Mutex::default(),
-            began: Instant::now(),
+            permit: Mutex::default(),
+            started: Instant::now(),
             timeout,
-            owes_answers: AtomicBool::new(false),
-            has_answered: Notify::new(),
-            refusals: Arc::clone(refusals),
-            refusal: OnceLock::new(),
-            ending: OnceLock::new(),
-            log: LogLine::new(headers),
+            has_pending_responses: AtomicBool::new(false),
+            responses_done: Notify::new(),
+            rejections: Arc::clone(rejections),
+            rejection: OnceLock::new(),
+            status: OnceLock::new(),
+            log: CallLog::new(headers),
         })
     }
 
-    /// The call that a handler has been given.
-    pub fn of(extensions: &Extensions) -> Result<Arc<Self>, Status> {
-        extensions.get().cloned().ok_or_else(|| Status::internal("the call was not admitted"))
-    }
-
-    /// Ends it, unless it has ended already, and returns the status that it has ended with. That
-    /// stops its searches, and is what the log, the metrics and the caller are told.
-    pub fn end(&self, status: impl FnOnce() -> Status) -> &Status {
-        self.ending.get_or_init(|| {
-            let (status, took) = (status(), self.began.elapsed());
-            self.method.series.call_ended(status.code(), took);
-            let refusal = self.refusal.get().filter(|refusal| refusal.code() == status.code());
-            let is_summed_up = refusal.is_some_and(|&refusal| self.refusals.sum_up(refusal));
-            self.log.write(self, &status, took, is_summed_up);
+    /// Sets the call's status unless it has one, and returns the status that stands. Setting it
+    /// cancels the call's work, and records the call in the log and the metrics.
+    pub(super) fn end(&self, status: impl FnOnce() -> Status) -> &Status {
+        self.status.get_or_init(|| {
+            let status = status();
+            self.record(&status);
             status
         })
     }
 
-    /// Counts a refusal, and returns the status for the call to end with.
-    pub fn refuse(&self, refusal: Refusal) -> Status {
-        self.refusals.count(refusal);
-        _ = self.refusal.set(refusal);
-        Status::new(refusal.code(), refusal.to_string())
+    fn record(&self, status: &Status) {
+        let duration = self.started.elapsed();
+        self.method.metrics.record_end(status.code(), duration);
+        let rejection = self.rejection.get().filter(|(_, code)| *code == status.code());
+        let is_aggregated = rejection.is_some_and(|(reason, _)| self.rejections.aggregate(reason));
+        self.log.write(self, status, duration, is_aggregated);
     }
 
-    pub async fn deadline_passed(&self) {
-        match self.timeout.and_then(|timeout| self.began.checked_add(timeout)) {
-            // A timer would not say so until its next tick.
+    /// Counts a rejection, and returns the status for the call to end with.
+    pub(crate) fn reject(&self, rejection: Rejection) -> Status {
+        self.reject_with(rejection.reason(), Status::new(rejection.code(), rejection.to_string()))
+    }
+
+    pub(super) async fn deadline_passed(&self) {
+        match self.timeout.and_then(|timeout| self.started.checked_add(timeout)) {
+            // A timer would not fire until its next tick, and a small call could finish before that.
             Some(deadline) if deadline <= Instant::now() => {}
             Some(deadline) => time::sleep_until(deadline).await,
             None => future::pending().await,
         }
     }
 
-    /// Gives up the place that it had.
-    pub fn move_to(&self, place: Option<Place>) {
-        *self.place.lock() = place;
+    /// Releases the permit that the call had, if any.
+    pub(super) fn set_permit(&self, permit: Option<Permit>) {
+        *self.permit.lock() = permit;
     }
 
-    /// Waits for the caller to send or take a piece of a message. One that takes too long is
-    /// stuck, and may be asked to give way.
-    pub async fn waiting_for_caller<T>(&self, piece: impl Future<Output = T>) -> T {
-        let mut piece = pin!(piece);
-        if let Ok(done) = time::timeout(STUCK_AFTER, &mut piece).await {
+    /// Waits for the caller to send or take a chunk of a message. If that takes too long, the call
+    /// is stalled, and can be evicted until the chunk has passed.
+    pub(super) async fn wait_for_caller<T>(&self, chunk: impl Future<Output = T>) -> T {
+        let mut chunk = pin!(chunk);
+        if let Ok(done) = time::timeout(STALL_TIMEOUT, &mut chunk).await {
             return done;
         }
-        let for_place = self.place.lock().as_ref().map(|it| it.count_as_stuck(&self.account));
-        let _tickets = (for_place, self.account.count_as_stuck());
-        piece.await
+        let _for_permit = self.permit.lock().as_ref().map(|it| it.mark_stalled(&self.account));
+        let _for_memory = self.account.mark_stalled();
+        chunk.await
     }
 
-    pub fn set_owes_answers(&self, owes: bool) {
-        if self.owes_answers.swap(owes, Relaxed) && !owes {
-            self.has_answered.notify_one();
+    /// Completes once the stream has no pending responses.
+    pub(super) async fn all_answered(&self) {
+        while self.has_pending_responses.load(Relaxed) {
+            self.responses_done.notified().await;
         }
     }
 
-    /// Completes once no answer is owed.
-    pub async fn answered(&self) {
-        while self.owes_answers.load(Relaxed) {
-            self.has_answered.notified().await;
-        }
-    }
-
-    pub async fn reserve(&self, bytes: usize) -> Result<Reservation, Status> {
-        let mut room = Reservation::empty(&self.account);
-        self.resize(&mut room, bytes).await.map(|()| room)
-    }
-
-    /// While answers are owed, more memory is only for reading ahead. If there is none to spare,
-    /// the call waits for them to go, and is neither refused nor the cause of an eviction.
-    pub async fn resize(&self, room: &mut Reservation, bytes: usize) -> Result<(), Status> {
-        if room.try_resize(bytes, Claim::Luxury) {
+    /// Resizes a reservation by the rules of [`Self::reserve`].
+    pub(super) async fn resize(
+        &self,
+        reservation: &mut Reservation,
+        bytes: usize,
+    ) -> Result<(), Status> {
+        if reservation.try_resize(bytes, Priority::BestEffort) {
             return Ok(());
         }
-        // Boxed, since every request's future would otherwise carry the room for these waits.
+        // The slow path is boxed, or its state would enlarge the future of every request.
         Box::pin(async {
-            self.answered().await;
-            room.resize(bytes).await.map_err(|shortage| self.refuse(Refusal::Memory(shortage)))
+            self.all_answered().await;
+            reservation.resize(bytes).await.map_err(|error| self.reject(Rejection::Memory(error)))
         })
         .await
-    }
-
-    /// For what has just been decoded, in place of the bytes that it came from.
-    pub fn reserve_at_once(&self, bytes: usize) -> Result<Reservation, Status> {
-        let mut room = Reservation::empty(&self.account);
-        let shortage: Shortage = match room.resize_at_once(bytes) {
-            Ok(()) => return Ok(room),
-            // It may fit when it is sent again, without the owed answers beside it.
-            Err(_) if self.owes_answers.load(Relaxed) => self.account.budget().in_use(),
-            Err(shortage) => shortage,
-        };
-        Err(self.refuse(Refusal::Memory(shortage)))
-    }
-
-    pub fn has_ended(&self) -> bool {
-        self.ending.get().is_some()
     }
 }

@@ -1,4 +1,4 @@
-//! What a request's headers say.
+//! The request headers that gRPC defines: content type, timeout and encoding.
 
 use std::time::Duration;
 
@@ -8,14 +8,15 @@ use http::{
 };
 use tonic::{Status, body::Body, metadata::MetadataValue};
 
-use crate::call::excerpt;
+use super::truncate;
 
 static TIMEOUT: HeaderName = HeaderName::from_static("grpc-timeout");
 static ENCODING: HeaderName = HeaderName::from_static("grpc-encoding");
 const ACCEPT_ENCODING: &str = "grpc-accept-encoding";
 
-/// Answers in HTTP's own terms, so that a stray HTTP health check never sees 200.
-pub fn refuse_unless_grpc(request: &Request<Body>) -> Option<Response<()>> {
+/// The response to a request that is not gRPC, or `None` if it is. The response has an HTTP error
+/// status, so that a stray HTTP health check never sees 200.
+pub fn reject_non_grpc(request: &Request<Body>) -> Option<Response<()>> {
     let is_grpc = |kind: &HeaderValue| {
         matches!(kind.as_bytes().strip_prefix(b"application/grpc"), Some([] | [b'+' | b';', ..]))
     };
@@ -32,6 +33,7 @@ pub fn refuse_unless_grpc(request: &Request<Body>) -> Option<Response<()>> {
     Some(response)
 }
 
+/// The `grpc-timeout` header, if there is one.
 pub fn timeout(request: &Request<Body>) -> Result<Option<Duration>, Status> {
     let parse = |header: &HeaderValue| {
         parse_timeout(header.as_bytes())
@@ -40,9 +42,9 @@ pub fn timeout(request: &Request<Body>) -> Result<Option<Duration>, Status> {
     request.headers().get(&TIMEOUT).map(parse).transpose()
 }
 
-/// Whether the requests may be compressed. If not, neither will the responses be: most libraries
-/// offer to accept gzip unasked, and only a caller that compresses wants to pay for it.
-pub fn agree_on_gzip(headers: &mut HeaderMap) -> Result<bool, Status> {
+/// Returns whether the caller compresses its requests. If it does not, its offer to accept gzip is
+/// removed: most libraries make that offer by default, and their users would not want the cost.
+pub fn negotiate_gzip(headers: &mut HeaderMap) -> Result<bool, Status> {
     match headers.get(&ENCODING).map(HeaderValue::as_bytes) {
         None | Some(b"identity") => {
             headers.remove(ACCEPT_ENCODING);
@@ -50,7 +52,7 @@ pub fn agree_on_gzip(headers: &mut HeaderMap) -> Result<bool, Status> {
         }
         Some(b"gzip") => Ok(true),
         Some(other) => {
-            let message = format!("the encoding `{}` is not supported; gzip is", excerpt(other));
+            let message = format!("the encoding `{}` is not supported; gzip is", truncate(other));
             let mut status = Status::unimplemented(message);
             let accepted = MetadataValue::from_static("gzip,identity");
             status.metadata_mut().insert(ACCEPT_ENCODING, accepted);
@@ -87,7 +89,7 @@ mod tests {
     }
 
     #[test]
-    fn nonsense_is_not() {
+    fn a_malformed_timeout_is_rejected() {
         for header in ["", "S", "5", "5s", "-5S", "99999999999999999999H"] {
             assert_eq!(parse_timeout(header.as_bytes()), None, "{header}");
         }

@@ -1,4 +1,4 @@
-//! Whether a connection is in use.
+//! Tracks a connection's open calls, to tell when it is idle.
 
 use std::{
     sync::Arc,
@@ -9,10 +9,10 @@ use parking_lot::Mutex;
 use tokio::time;
 
 #[derive(Default)]
-pub struct Activity(Mutex<Calls>);
+pub struct Activity(Mutex<State>);
 
 #[derive(Clone, Copy, Default)]
-struct Calls {
+struct State {
     open: usize,
     last_end: Option<Instant>,
 }
@@ -26,15 +26,15 @@ impl Activity {
         CallInProgress(Arc::clone(self))
     }
 
-    /// Completes after `at_least`, once no call has been open for `quiet`.
-    pub async fn idle(&self, at_least: Duration, quiet: Duration) {
-        let mut wait = at_least;
+    /// Waits for `min_wait`, and then until no call has been open for `idle_time`.
+    pub async fn idle(&self, min_wait: Duration, idle_time: Duration) {
+        let mut wait = min_wait;
         while !wait.is_zero() {
             time::sleep(wait).await;
             wait = match *self.0.lock() {
-                Calls { open: 1.., .. } => quiet,
-                Calls { last_end: Some(end), .. } => quiet.saturating_sub(end.elapsed()),
-                Calls { last_end: None, .. } => Duration::ZERO,
+                State { open: 1.., .. } => idle_time,
+                State { last_end: Some(end), .. } => idle_time.saturating_sub(end.elapsed()),
+                State { last_end: None, .. } => Duration::ZERO,
             };
         }
     }
@@ -42,7 +42,7 @@ impl Activity {
 
 impl Drop for CallInProgress {
     fn drop(&mut self) {
-        let mut calls = self.0.0.lock();
-        *calls = Calls { open: calls.open - 1, last_end: Some(Instant::now()) };
+        let mut state = self.0.0.lock();
+        *state = State { open: state.open - 1, last_end: Some(Instant::now()) };
     }
 }

@@ -12,7 +12,8 @@ use prometheus_client::encoding::prometheus_text;
 use tokio::{net::TcpListener, time};
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::{listener, metrics::Metrics, shutdown::Shutdown};
+use super::listener;
+use crate::{metrics::Metrics, shutdown::Shutdown};
 
 const MAX_SCRAPES: usize = 64;
 const SCRAPE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -29,10 +30,11 @@ pub async fn serve(
         let (socket, _) = listener::accept(&listener, &metrics.accept_errors).await;
         scrapes.retain(|scrape| !scrape.is_finished());
         if scrapes.len() >= MAX_SCRAPES {
-            // Waiting for it instead would let silent sockets fail a health check.
+            // The oldest is dropped. Waiting for it would let silent sockets fail a health check.
             scrapes.pop_front();
         }
-        let (metrics, announced) = (Arc::clone(metrics), shutdown.announced.clone());
+        let metrics = Arc::clone(metrics);
+        let announced = shutdown.announced.clone();
         let service = service_fn(move |request| {
             future::ready(Ok::<_, Infallible>(respond(
                 &request,
@@ -49,7 +51,7 @@ pub async fn serve(
 
 fn respond(request: &Request<Incoming>, metrics: &Metrics, is_draining: bool) -> Response<String> {
     let accepted = request.headers().get(ACCEPT).and_then(|accept| accept.to_str().ok());
-    let (status, kind, body) = match request.uri().path() {
+    let (status, content_type, body) = match request.uri().path() {
         "/health" if !is_draining => (StatusCode::OK, TEXT, "SERVING\n".into()),
         // HAProxy takes 404 for "let it finish", and any other failure for "it is dead".
         "/health" if request.uri().query() == Some("draining=404") => {
@@ -57,15 +59,15 @@ fn respond(request: &Request<Incoming>, metrics: &Metrics, is_draining: bool) ->
         }
         "/health" => (StatusCode::SERVICE_UNAVAILABLE, TEXT, "NOT_SERVING\n".into()),
         "/metrics"
-            if accepted.is_some_and(|kinds| kinds.contains("application/openmetrics-text")) =>
+            if accepted.is_some_and(|types| types.contains("application/openmetrics-text")) =>
         {
-            (StatusCode::OK, OPEN_METRICS, metrics.as_open_metrics())
+            (StatusCode::OK, OPEN_METRICS, metrics.to_open_metrics())
         }
-        "/metrics" => (StatusCode::OK, prometheus_text::CONTENT_TYPE, metrics.as_text()),
+        "/metrics" => (StatusCode::OK, prometheus_text::CONTENT_TYPE, metrics.to_text()),
         _ => (StatusCode::NOT_FOUND, TEXT, "try /metrics or /health\n".into()),
     };
     let mut response = Response::new(body);
     *response.status_mut() = status;
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(kind));
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
     response
 }

@@ -1,4 +1,4 @@
-//! One connection, from its handshake to its close.
+//! Admits connections, and runs each from its handshake to its close.
 
 use std::{
     io,
@@ -25,98 +25,109 @@ use tokio_util::{
 use tracing::{debug, info};
 
 use super::{
+    Tls,
     activity::Activity,
-    http2::{self, Arrival, Http2},
-    tls::Tls,
-    window::StreamWindow,
+    http2::{Http2Server, IncomingStream},
 };
 use crate::{
-    budget::Places,
-    call::{Peer, Refusal},
+    call::{CallHandler, CallOrigin, Peer, Rejection},
+    config::Config,
+    limits::ConcurrencyLimit,
     metrics::Metrics,
-    middleware::{Calls, Origin},
-    settings::Settings,
     shutdown::Shutdown,
 };
 
-/// Connections past the limit that are being told so. Any more are just closed.
-const MAX_REFUSALS: usize = 64;
+/// This many connections past the limit are accepted, so that their calls can be told why they are
+/// rejected. Any more are closed at once.
+const MAX_REJECTED_CONNECTIONS: usize = 64;
 
-/// How long a peer gets to acknowledge that the connection is closing.
-const LINGER: Duration = Duration::from_secs(1);
+/// How long a peer has to acknowledge that the connection is closing.
+const GO_AWAY_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// How long after a call its last bytes may still be on their way to a slow reader.
-const DELIVERY: Duration = Duration::from_secs(30);
+/// How long after a call has ended its last bytes may still be on their way to a slow reader.
+const DELIVERY_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// All the connections of a server.
 pub struct Connections {
-    calls: Arc<Calls>,
+    handler: Arc<CallHandler>,
     tls: Option<Arc<Tls>>,
-    http2: h2::server::Builder,
-    first_window: usize,
-    admitted: Arc<Places>,
-    refused: Arc<Places>,
-    /// For streams that are kept after their calls have ended.
-    lingering: Arc<Places>,
-    opened: AtomicU64,
+    http2: Http2Server,
+    admitted: Arc<ConcurrencyLimit>,
+    rejected: Arc<ConcurrencyLimit>,
+    next_local_id: AtomicU64,
     handshake_timeout: Duration,
     idle_timeout: Duration,
+    /// Closes every connection gracefully.
     closing: CancellationToken,
-    cut: CancellationToken,
+    /// Closes every connection at once.
+    abort: CancellationToken,
     tasks: TaskTracker,
 }
 
 impl Connections {
     pub fn new(
-        calls: &Arc<Calls>,
+        handler: &Arc<CallHandler>,
         tls: Option<Arc<Tls>>,
-        settings: &Settings,
+        config: &Config,
         metrics: &Metrics,
         shutdown: &Shutdown,
     ) -> Self {
-        let admitted = Places::new(settings.max_connections);
-        metrics.watch_connections(&admitted);
+        let admitted = ConcurrencyLimit::new(config.max_connections);
+        metrics.register_gauge_of(
+            "open_connections",
+            "Open connections.",
+            &admitted,
+            ConcurrencyLimit::in_use,
+        );
+        metrics.register_gauge_of(
+            "max_connections",
+            "The limit on connections.",
+            &admitted,
+            ConcurrencyLimit::capacity,
+        );
         Self {
-            calls: Arc::clone(calls),
+            handler: Arc::clone(handler),
             tls,
-            http2: http2::builder(settings),
-            first_window: settings.stream_window.as_u64().try_into().unwrap_or(usize::MAX),
+            http2: Http2Server::new(config, &handler.budget),
             admitted,
-            refused: Places::new(MAX_REFUSALS),
-            lingering: Places::new(settings.max_streams as usize + MAX_REFUSALS),
-            opened: AtomicU64::new(0),
-            handshake_timeout: settings.handshake_timeout,
-            idle_timeout: settings.idle_timeout,
+            rejected: ConcurrencyLimit::new(MAX_REJECTED_CONNECTIONS),
+            next_local_id: AtomicU64::new(0),
+            handshake_timeout: config.handshake_timeout,
+            idle_timeout: config.idle_timeout,
             closing: shutdown.closing.clone(),
-            cut: CancellationToken::new(),
+            abort: CancellationToken::new(),
             tasks: TaskTracker::new(),
         }
     }
 
-    /// Serves a new connection in a task of its own. One with no address is logged by its `kind`.
+    /// Serves a new connection in a task of its own. If it has no address, it is logged by `kind`.
     pub fn spawn(
         self: &Arc<Self>,
         io: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
         address: Option<SocketAddr>,
         kind: &'static str,
     ) {
-        let full = Refusal::Connections(self.admitted.most());
-        let (place, refusal, lifetime) = if let Some(place) = self.admitted.take_free() {
-            (place, None, Duration::MAX)
-        } else if let Some(place) = self.refused.take_free() {
-            (place, Some(full), self.handshake_timeout)
+        let over_limit = Rejection::TooManyConnections(self.admitted.capacity());
+        let (permit, rejection) = if let Some(permit) = self.admitted.try_acquire() {
+            (permit, None)
+        } else if let Some(permit) = self.rejected.try_acquire() {
+            (permit, Some(over_limit))
         } else {
-            return self.calls.refusals.count(full);
+            return self.handler.rejections.count(over_limit.reason());
         };
-        let peer =
-            address.map_or_else(|| Peer::Local(kind, self.opened.fetch_add(1, Relaxed)), Peer::Tcp);
+        let lifetime = if rejection.is_some() { self.handshake_timeout } else { Duration::MAX };
+        let peer = match address {
+            Some(address) => Peer::Tcp(address),
+            None => Peer::Local(kind, self.next_local_id.fetch_add(1, Relaxed)),
+        };
+        // A connection polls these every time that it wakes, so shared tokens would be contended.
+        let closing = self.closing.child_token();
+        let abort = self.abort.child_token();
         let this = Arc::clone(self);
         self.tasks.spawn(async move {
-            // Tokens of its own, since the connection looks at them every time that it wakes.
-            let (closing, cut) = (this.closing.child_token(), this.cut.child_token());
-            let run = time::timeout(lifetime, this.run(io, peer, refusal, closing));
-            cut.run_until_cancelled(run).await;
-            drop(place);
+            let run = time::timeout(lifetime, this.run(io, peer, rejection, closing));
+            abort.run_until_cancelled(run).await;
+            drop(permit);
         });
     }
 
@@ -126,61 +137,67 @@ impl Connections {
         self.tasks.wait().await;
     }
 
-    /// Dropping this closes every connection at once.
-    pub fn cut_on_drop(&self) -> DropGuard {
-        self.cut.clone().drop_guard()
+    /// Dropping the guard closes every connection at once.
+    pub fn abort_on_drop(&self) -> DropGuard {
+        self.abort.clone().drop_guard()
     }
 
     async fn run(
         &self,
         io: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
         peer: Peer,
-        refusal: Option<Refusal>,
+        rejection: Option<Rejection>,
         closing: CancellationToken,
     ) {
-        let began = Instant::now();
-        let Some(mut io) = self.handshake(peer, began, self.secure(io)).await else { return };
-        let window = StreamWindow::new(self.first_window, Arc::clone(&self.calls.budget));
-        let start = Http2::start(&self.http2, &mut io, window, Arc::clone(&self.lingering));
-        let Some(mut connection) = self.handshake(peer, began, start).await else { return };
+        let accepted = Instant::now();
+        let Some(mut io) = self.handshake_step(peer, accepted, self.start_tls(io)).await else {
+            return;
+        };
+        let start_http2 = self.http2.handshake(&mut io);
+        let Some(mut connection) = self.handshake_step(peer, accepted, start_http2).await else {
+            return;
+        };
 
         let activity: Arc<Activity> = Arc::default();
-        let mut answer = |Arrival { request, responder, account, in_use }: Arrival| {
-            // The caller's next try then makes a new connection, which may get in.
-            let refusal = refusal.inspect(|_| closing.cancel());
-            let in_progress = refusal.is_none().then(|| activity.start_call());
-            let calls = Arc::clone(&self.calls);
+        let mut start_call = |stream: IncomingStream| {
+            let IncomingStream { request, responder, account, call_guard } = stream;
+            if rejection.is_some() {
+                // The caller's next attempt then makes a new connection, which may be admitted.
+                closing.cancel();
+            }
+            let in_progress = rejection.is_none().then(|| activity.start_call());
+            let handler = Arc::clone(&self.handler);
             let serve = async move {
-                calls.serve(request, Origin { peer, account, refusal }, responder).await;
-                drop((in_progress, in_use));
+                handler.serve(request, CallOrigin { peer, account, rejection }, responder).await;
+                drop((in_progress, call_guard));
             };
             serve.boxed()
         };
-        let mut silence = connection.silence(self.idle_timeout);
+        let mut keepalive_failed = connection.keepalive(self.idle_timeout);
         tokio::select! {
-            ended = connection.serve(&mut answer) => return debug!(%peer, ?ended, "connection closed"),
-            () = &mut silence => return info!(%peer, "peer does not answer pings"),
+            ended = connection.serve(&mut start_call) => return debug!(%peer, ?ended, "connection closed"),
+            () = &mut keepalive_failed => return info!(%peer, "peer does not answer pings"),
             () = closing.cancelled() => {}
             () = activity.idle(self.idle_timeout, self.idle_timeout) => {}
         }
 
         connection.go_away();
-        let mut gone = pin!(activity.idle(LINGER, DELIVERY));
+        let mut timed_out = pin!(activity.idle(GO_AWAY_TIMEOUT, DELIVERY_TIMEOUT));
         tokio::select! {
-            _ = connection.serve(&mut answer) => drop(connection),
-            () = silence => return,
-            () = &mut gone => return,
+            _ = connection.serve(&mut start_call) => drop(connection),
+            () = keepalive_failed => return,
+            () = &mut timed_out => return,
         }
-        // Were the socket closed before the peer's, a late frame from it would draw a reset, and
-        // that discards the answers that it has not read yet.
+        // Wait for the peer to close first. A frame that arrived on a closed socket would cause a
+        // TCP reset, and the peer would then lose the responses that it has not read yet.
         let mut sink = tokio::io::sink();
         tokio::select! {
             _ = tokio::io::copy(&mut io, &mut sink) => {}
-            () = gone => {}
+            () = timed_out => {}
         }
     }
 
-    async fn secure<T: AsyncRead + AsyncWrite + Unpin>(
+    async fn start_tls<T: AsyncRead + AsyncWrite + Unpin>(
         &self,
         io: T,
     ) -> io::Result<Either<Box<TlsStream<T>>, T>> {
@@ -190,17 +207,17 @@ impl Connections {
         })
     }
 
-    /// Takes one step of the handshake within its time, or logs why not.
-    async fn handshake<T>(
+    /// Runs one step of the handshake within what is left of its timeout, or logs why it failed.
+    async fn handshake_step<T>(
         &self,
         peer: Peer,
-        began: Instant,
+        accepted: Instant,
         step: impl Future<Output = io::Result<T>>,
     ) -> Option<T> {
-        let step = time::timeout(self.handshake_timeout.saturating_sub(began.elapsed()), step);
+        let step = time::timeout(self.handshake_timeout.saturating_sub(accepted.elapsed()), step);
         match self.closing.run_until_cancelled(step).await? {
             Ok(Ok(done)) => return Some(done),
-            // A TCP probe connects and hangs up.
+            // This is routine, since a TCP health probe connects and hangs up.
             Ok(Err(error)) if error.kind() != io::ErrorKind::InvalidData => {
                 debug!(%peer, %error, "peer left during the handshake");
             }

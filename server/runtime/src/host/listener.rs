@@ -10,21 +10,24 @@ use tokio::{
 };
 use tracing::warn;
 
-const FIRST_PAUSE: Duration = Duration::from_millis(5);
-const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+const INITIAL_BACKOFF: Duration = Duration::from_millis(5);
+const MAX_BACKOFF: Duration = Duration::from_secs(1);
 
+/// A TCP or Unix listener. A connection comes with its peer's address, if it has one.
 pub trait Listener: Sync {
     type Socket: AsyncRead + AsyncWrite + Send + Unpin + 'static;
 
-    fn next(&self) -> impl Future<Output = io::Result<(Self::Socket, Option<SocketAddr>)>> + Send;
+    fn accept_one(
+        &self,
+    ) -> impl Future<Output = io::Result<(Self::Socket, Option<SocketAddr>)>> + Send;
 }
 
 impl Listener for TcpListener {
     type Socket = TcpStream;
 
-    async fn next(&self) -> io::Result<(TcpStream, Option<SocketAddr>)> {
+    async fn accept_one(&self) -> io::Result<(TcpStream, Option<SocketAddr>)> {
         let (socket, address) = self.accept().await?;
-        // Nagle's algorithm would hold a small answer back for 40 ms.
+        // Nagle's algorithm would hold a small response back for 40 ms.
         _ = socket.set_nodelay(true);
         Ok((socket, Some(address)))
     }
@@ -34,25 +37,26 @@ impl Listener for TcpListener {
 impl Listener for tokio::net::UnixListener {
     type Socket = tokio::net::UnixStream;
 
-    async fn next(&self) -> io::Result<(Self::Socket, Option<SocketAddr>)> {
+    async fn accept_one(&self) -> io::Result<(Self::Socket, Option<SocketAddr>)> {
         Ok((self.accept().await?.0, None))
     }
 }
 
-/// The next connection. A failure usually means that no descriptor is free, so it pauses.
+/// Waits for the next connection. A failure usually means that the process has no free file
+/// descriptor, so this backs off rather than spin.
 pub async fn accept<L: Listener>(
     listener: &L,
     errors: &Counter,
 ) -> (L::Socket, Option<SocketAddr>) {
-    let mut pause = FIRST_PAUSE;
+    let mut backoff = INITIAL_BACKOFF;
     loop {
-        match listener.next().await {
+        match listener.accept_one().await {
             Ok(accepted) => return accepted,
             Err(error) => {
                 errors.inc();
-                warn!(%error, pause = pause.as_secs_f64(), "cannot accept a connection");
-                time::sleep(pause).await;
-                pause = (pause * 2).min(LONGEST_PAUSE);
+                warn!(%error, pause = backoff.as_secs_f64(), "cannot accept a connection");
+                time::sleep(backoff).await;
+                backoff = (backoff * 2).min(MAX_BACKOFF);
             }
         }
     }

@@ -1,144 +1,151 @@
-//! The calls as a tower service, for a host that is not ours.
+//! Adapts the runtime to a tower service, so that another host can serve it.
 
 use std::{
     convert::Infallible,
-    fmt,
     sync::Arc,
     task::{Context, Poll},
 };
 
 use bytes::Bytes;
-use futures_util::{FutureExt, future::BoxFuture, stream};
+use futures_util::{FutureExt, stream};
 use http::{Extensions, HeaderMap, Request, Response};
 use http_body::Frame;
 use http_body_util::StreamBody;
-use knight_proto::v1::knight_service_server::SERVICE_NAME;
 use tokio::sync::{mpsc, oneshot};
 use tonic::{
     Status,
     body::Body,
-    server::NamedService,
     transport::server::{TcpConnectInfo, TlsConnectInfo},
 };
-use tower::{BoxError, Service};
+use tower::Service;
 use tracing::Instrument;
 
-use super::{Calls, Origin, Responder};
 use crate::{
-    budget::Account,
-    call::{Peer, Refusal},
+    call::{CallHandler, CallOrigin, Peer, Rejection, Responder, ResponseFuture},
+    limits::Account,
     shutdown::Shutdown,
 };
 
-/// `knight.v1.KnightService` as a tower service. See [`Server::service`](crate::Server::service).
+/// A [`Server`](crate::Server)'s service, with its limits on calls and memory. Connections are left
+/// to the host that serves it.
 #[derive(Clone)]
-pub struct MountableService {
-    pub(crate) calls: Arc<Calls>,
-    pub(crate) shutdown: Shutdown,
+pub struct TowerService {
+    handler: Arc<CallHandler>,
+    shutdown: Shutdown,
 }
 
-impl NamedService for MountableService {
-    const NAME: &'static str = SERVICE_NAME;
+impl TowerService {
+    pub(crate) fn new(handler: Arc<CallHandler>, shutdown: Shutdown) -> Self {
+        Self { handler, shutdown }
+    }
 }
 
-impl<B> Service<Request<B>> for MountableService
-where
-    B: http_body::Body<Data = Bytes, Error: Into<BoxError>> + Send + 'static,
-{
+impl Service<Request<Body>> for TowerService {
     type Response = Response<Body>;
     type Error = Infallible;
-    type Future = BoxFuture<'static, Result<Response<Body>, Infallible>>;
+    type Future = ResponseFuture;
 
     fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
         Poll::Ready(Ok(()))
     }
 
-    fn call(&mut self, request: Request<B>) -> Self::Future {
-        let (Self { calls, shutdown }, request) = (self.clone(), request.map(Body::new));
-        // Counted first, so that a drain either waits for the call or has it refused.
-        let open = shutdown.calls.token();
-        let origin = Origin {
+    fn call(&mut self, request: Request<Body>) -> Self::Future {
+        // The call is tracked before the check for shutdown, so that a drain either waits for the
+        // call or has it rejected.
+        let tracked = self.shutdown.mounted_calls.token();
+        let origin = CallOrigin {
             peer: peer_of(request.extensions()),
-            account: Account::for_call(&calls.budget),
-            refusal: shutdown.closing.is_cancelled().then_some(Refusal::ShuttingDown),
+            account: Account::for_call(&self.handler.budget),
+            rejection: self.shutdown.closing.is_cancelled().then_some(Rejection::ShuttingDown),
         };
+        let handler = Arc::clone(&self.handler);
         let (responder, response) = ChannelResponder::new();
         let serve = async move {
-            calls.serve(request, origin, responder).await;
-            drop(open);
+            handler.serve(request, origin, responder).await;
+            drop(tracked);
         };
         Box::pin(async {
-            // In a task of its own, it can end while the host is waiting for the caller to read.
+            // The host stops polling a response that the caller is not reading. In a task of its
+            // own, the call can still end at its deadline or its eviction.
             tokio::spawn(serve.in_current_span());
             Ok(response.await)
         })
     }
 }
 
-impl fmt::Debug for MountableService {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("MountableService").finish_non_exhaustive()
-    }
-}
-
-/// As tonic's server tells it.
+/// Finds the peer in the extensions that tonic's server adds to a request.
 fn peer_of(extensions: &Extensions) -> Peer {
-    fn connection<T: Send + Sync + 'static>(extensions: &Extensions) -> Option<&T> {
+    fn connect_info<T: Send + Sync + 'static>(extensions: &Extensions) -> Option<&T> {
         extensions.get().or_else(|| extensions.get().map(TlsConnectInfo::get_ref))
     }
-    // A caller's socket has no name, but the calls of a connection share one copy of that.
+    // A caller's Unix socket is unnamed. But the calls of one connection share an `Arc` of its
+    // address, so that pointer identifies the connection.
     #[cfg(unix)]
-    if let Some(tonic::transport::server::UdsConnectInfo { peer_addr: Some(name), .. }) =
-        connection(extensions)
+    if let Some(tonic::transport::server::UdsConnectInfo { peer_addr: Some(address), .. }) =
+        connect_info(extensions)
     {
-        return Peer::Local("unix", Arc::as_ptr(name).addr() as u64);
+        return Peer::Local("unix", Arc::as_ptr(address).addr() as u64);
     }
-    let address = connection(extensions).and_then(TcpConnectInfo::remote_addr);
+    let address = connect_info(extensions).and_then(TcpConnectInfo::remote_addr);
     address.map_or(Peer::Local("unknown", 0), Peer::Tcp)
 }
 
-/// Gives its frames to a response's body.
+/// Sends a response through channels, to the future and the body that the host polls.
 struct ChannelResponder {
-    headers: Option<oneshot::Sender<(Response<()>, bool)>>,
-    /// A call sends a piece only when its last has left, so there are never more than three.
-    frames: mpsc::UnboundedSender<(Frame<Bytes>, Option<oneshot::Sender<()>>)>,
+    head: Option<oneshot::Sender<Head>>,
+    /// A call sends a chunk only when its last has been taken, so this never holds more than three.
+    frames: mpsc::UnboundedSender<QueuedFrame>,
     /// Closes when the host drops the response.
-    host: oneshot::Sender<()>,
+    host_is_listening: oneshot::Sender<()>,
+}
+
+struct Head {
+    response: Response<()>,
+    end_of_stream: bool,
+}
+
+struct QueuedFrame {
+    frame: Frame<Bytes>,
+    /// Dropped when the host takes the frame.
+    _flushed: Option<oneshot::Sender<()>>,
 }
 
 impl ChannelResponder {
     fn new() -> (Self, impl Future<Output = Response<Body>>) {
-        let ((headers, head), (host, is_wanted)) = (oneshot::channel(), oneshot::channel());
-        let (frames, mut unsent) = mpsc::unbounded_channel();
+        let (head_sender, head) = oneshot::channel();
+        let (frame_sender, mut frames) = mpsc::unbounded_channel();
+        let (host_is_listening, listening) = oneshot::channel();
         let body = stream::poll_fn(move |cx| {
-            let _until_dropped = &is_wanted;
-            unsent.poll_recv(cx).map(|next| next.map(|(frame, _has_left)| Ok::<_, Status>(frame)))
+            let _dropped_with_the_body = &listening;
+            let next = frames.poll_recv(cx);
+            next.map(|next| next.map(|queued: QueuedFrame| Ok::<_, Status>(queued.frame)))
         });
-        let response = head.map(|head: Result<(Response<()>, bool), _>| match head {
-            Ok((head, true)) => head.map(|()| Body::empty()),
-            Ok((head, false)) => head.map(|()| Body::new(StreamBody::new(body))),
+        let response = head.map(|head| match head {
+            Ok(Head { response, end_of_stream: true }) => response.map(|()| Body::empty()),
+            Ok(Head { response, .. }) => response.map(|()| Body::new(StreamBody::new(body))),
             Err(_) => Status::internal("the call's task has failed").into_http(),
         });
-        (Self { headers: Some(headers), frames, host }, response)
+        (Self { head: Some(head_sender), frames: frame_sender, host_is_listening }, response)
     }
 }
 
 impl Responder for ChannelResponder {
-    fn poll_gone(&mut self, cx: &mut Context<'_>) -> Poll<()> {
-        self.host.poll_closed(cx)
+    fn poll_cancelled(&mut self, cx: &mut Context<'_>) -> Poll<()> {
+        self.host_is_listening.poll_closed(cx)
     }
 
-    fn send_headers(&mut self, headers: Response<()>, is_end: bool) {
-        _ = self.headers.take().map(|sender| sender.send((headers, is_end)));
+    fn send_headers(&mut self, response: Response<()>, end_of_stream: bool) {
+        _ = self.head.take().map(|sender| sender.send(Head { response, end_of_stream }));
     }
 
-    fn send_data(&mut self, data: Bytes, unsent: oneshot::Sender<()>) {
-        _ = self.frames.send((Frame::data(data), Some(unsent)));
+    fn send_data(&mut self, data: Bytes, flushed: oneshot::Sender<()>) {
+        _ = self.frames.send(QueuedFrame { frame: Frame::data(data), _flushed: Some(flushed) });
     }
 
     fn send_trailers(&mut self, trailers: HeaderMap) {
-        _ = self.frames.send((Frame::trailers(trailers), None));
+        _ = self.frames.send(QueuedFrame { frame: Frame::trailers(trailers), _flushed: None });
     }
 
+    /// A tower service cannot reset a stream whose body is not being polled.
     fn reset(&mut self) {}
 }

@@ -1,212 +1,111 @@
-//! The room that all calls share: memory for their work, and places.
-//!
-//! Memory is held by a [`Reservation`] that lives inside what it pays for. When room runs out,
-//! what is merely [`Spare`] goes first, and then the callers that have been stuck longest. Those
-//! are only asked: room comes back when its holder has really let go.
+//! The memory that all calls share.
 
-mod line;
-mod places;
-mod reservation;
-#[cfg(test)]
-mod tests;
-
-use std::{
-    sync::{
-        Arc, Weak,
-        atomic::{AtomicUsize, Ordering::Relaxed},
-    },
-    time::Duration,
+use std::sync::{
+    Arc, Weak,
+    atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
 use bytesize::ByteSize;
-use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-use self::line::Line;
-pub use self::{
-    line::Ticket,
-    places::{Place, Places},
-    reservation::{Held, Reservation},
+use super::{
+    Account,
+    eviction::{EvictionQueue, Registration},
 };
 
-/// The longest wait for room that its holder has been asked to give back.
-const HANDOVER: Duration = Duration::from_millis(500);
-
-/// What memory is wanted for, as the quarters of the budget that it may fill.
-#[derive(Clone, Copy)]
-pub enum Claim {
-    Necessity = 4,
-    UnreadBytes = 3,
-    /// Floods, and reading ahead.
-    Luxury = 2,
+/// How badly memory is needed, which decides how full the budget may get for it.
+#[derive(Clone, Copy, Debug)]
+pub enum Priority {
+    /// A call cannot go on without the memory. It may fill the whole budget.
+    Required,
+    /// Bytes that a caller has sent and the server has not read. They may fill three quarters.
+    ReceiveBuffer,
+    /// Caches and reading ahead. They may fill half of the budget, which is the *soft limit*.
+    BestEffort,
 }
 
-/// Why memory cannot be had.
+/// Why memory cannot be reserved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Shortage {
+pub enum BudgetError {
+    /// Other calls have it, so trying again can help.
     #[error("the server's {total} for work in flight is in use (--work-budget)")]
-    InUse { total: ByteSize },
+    Exhausted { total: ByteSize },
+    /// The call would not fit even in an empty budget.
     #[error("the call needs {needed} of memory, and the server allows {total} (--work-budget)")]
     TooLarge { needed: ByteSize, total: ByteSize },
 }
 
-/// Memory that its holder can do without.
-pub trait Spare: Send + Sync {
-    /// Lets go of it, and returns how much is yet to come back from workers that are using it.
-    fn give_up(&self) -> usize;
+/// A cache whose memory the budget may take back.
+pub trait Reclaimable: Send + Sync {
+    /// Drops the cache. Returns the bytes that other threads are still using, and will soon release.
+    fn reclaim(&self) -> usize;
 }
 
+/// Counts the memory that all [`Account`]s have reserved, against a fixed total.
 #[derive(Debug, Default)]
 pub struct Budget {
     total: usize,
     used: AtomicUsize,
-    released: Notify,
-    spare: Line<Weak<dyn Spare>>,
-    stuck: Line<Arc<Account>>,
+    /// Notified whenever memory is released.
+    pub(super) released: Notify,
+    pub(super) caches: EvictionQueue<Weak<dyn Reclaimable>>,
+    pub(super) stalled_calls: EvictionQueue<Arc<Account>>,
 }
 
 impl Budget {
-    pub fn new(total: ByteSize) -> Arc<Self> {
-        let total = total.as_u64().try_into().unwrap_or(usize::MAX);
+    pub(crate) fn new(total: usize) -> Arc<Self> {
         Arc::new(Self { total, ..Self::default() })
     }
 
-    pub fn total(&self) -> usize {
+    pub(crate) fn total(&self) -> usize {
         self.total
     }
 
-    pub fn used(&self) -> usize {
+    pub(crate) fn used(&self) -> usize {
         self.used.load(Relaxed)
     }
 
-    /// Whether there is room for luxuries.
-    pub fn is_roomy(&self) -> bool {
-        self.used() < self.ceiling(Claim::Luxury)
+    /// How full the budget may get for memory of this priority, in bytes.
+    pub fn limit(&self, priority: Priority) -> usize {
+        let quarter = self.total / 4;
+        match priority {
+            Priority::Required => self.total,
+            Priority::ReceiveBuffer => self.total - quarter,
+            Priority::BestEffort => self.total - 2 * quarter,
+        }
     }
 
-    pub fn in_use(&self) -> Shortage {
-        Shortage::InUse { total: ByteSize(self.total as u64) }
+    /// Whether any memory is left for [`Priority::BestEffort`].
+    pub fn is_below_soft_limit(&self) -> bool {
+        self.used() < self.limit(Priority::BestEffort)
     }
 
-    /// Has it given up when room runs out, for as long as the ticket is kept.
-    pub fn offer(&self, spare: Weak<dyn Spare>) -> Ticket<Weak<dyn Spare>> {
-        self.spare.join(spare)
+    /// Registers a cache to be reclaimed when the budget is full. Caches are reclaimed in the order
+    /// of their registration, and each at most once.
+    pub fn register_cache(&self, cache: Weak<dyn Reclaimable>) -> Registration {
+        self.caches.register(cache)
     }
 
-    fn ceiling(&self, claim: Claim) -> usize {
-        self.total - self.total / 4 * (4 - claim as usize)
+    pub(crate) fn exhausted(&self) -> BudgetError {
+        BudgetError::Exhausted { total: ByteSize(self.total as u64) }
     }
 
-    fn take(&self, bytes: usize, claim: Claim) -> bool {
-        let add = |used: usize| used.checked_add(bytes).filter(|&sum| sum <= self.ceiling(claim));
+    pub(super) fn too_large(&self, needed: usize) -> BudgetError {
+        BudgetError::TooLarge {
+            needed: ByteSize(needed as u64),
+            total: ByteSize(self.total as u64),
+        }
+    }
+
+    pub(super) fn try_acquire(&self, bytes: usize, priority: Priority) -> bool {
+        let add = |used: usize| used.checked_add(bytes).filter(|&sum| sum <= self.limit(priority));
         bytes == 0 || self.used.fetch_update(Relaxed, Relaxed, add).is_ok()
     }
 
-    fn give_back(&self, bytes: usize) {
+    pub(super) fn release(&self, bytes: usize) {
         if bytes > 0 {
             self.used.fetch_sub(bytes, Relaxed);
             self.released.notify_waiters();
         }
-    }
-}
-
-/// What one call, or the floods of one board, hold of the [`Budget`].
-#[derive(Debug)]
-pub struct Account {
-    budget: Arc<Budget>,
-    allowance: usize,
-    held: Mutex<usize>,
-    asked: Notify,
-}
-
-impl Account {
-    /// What a call may use outside the budget, so that small calls get through when it is spent.
-    pub const ALLOWANCE: usize = 96 * 1024;
-
-    pub fn for_call(budget: &Arc<Budget>) -> Arc<Self> {
-        Self::new(budget, Self::ALLOWANCE)
-    }
-
-    pub fn for_floods(budget: &Arc<Budget>) -> Arc<Self> {
-        Self::new(budget, 0)
-    }
-
-    fn new(budget: &Arc<Budget>, allowance: usize) -> Arc<Self> {
-        let budget = Arc::clone(budget);
-        Arc::new(Self { budget, allowance, held: Mutex::new(0), asked: Notify::new() })
-    }
-
-    pub fn budget(&self) -> &Arc<Budget> {
-        &self.budget
-    }
-
-    /// The sum of its reservations.
-    pub fn held(&self) -> usize {
-        *self.held.lock()
-    }
-
-    /// The part of that which counts against the budget.
-    pub fn charged(&self) -> usize {
-        self.charge_for(self.held())
-    }
-
-    /// Lets it be asked for its memory, for as long as the ticket is kept.
-    pub fn count_as_stuck(self: &Arc<Self>) -> Ticket<Arc<Self>> {
-        self.budget.stuck.join(Arc::clone(self))
-    }
-
-    /// Completes when it is stuck, and another call needs its memory or its place.
-    pub async fn asked_to_give_way(&self) {
-        self.asked.notified().await;
-    }
-
-    fn charge_for(&self, held: usize) -> usize {
-        held.saturating_sub(self.allowance)
-    }
-
-    fn take(&self, bytes: usize, claim: Claim) -> bool {
-        let mut held = self.held.lock();
-        let sum = held.saturating_add(bytes);
-        let is_granted = self.budget.take(self.charge_for(sum) - self.charge_for(*held), claim);
-        if is_granted {
-            *held = sum;
-        }
-        is_granted
-    }
-
-    fn give_back(&self, bytes: usize) {
-        let mut held = self.held.lock();
-        self.budget.give_back(self.charge_for(*held) - self.charge_for(*held - bytes));
-        *held -= bytes;
-    }
-
-    /// Asks others to let go of enough for this much more, and says whether any is on its way back.
-    /// Whoever is asked leaves its line, so asking comes to an end.
-    fn make_room(&self, bytes: usize) -> Result<bool, Shortage> {
-        let (budget, mut coming) = (&*self.budget, 0);
-        let needed = || self.charge_for(self.held().saturating_add(bytes));
-        let is_short = |coming: usize| {
-            let more = needed().saturating_sub(self.charged());
-            budget.used().saturating_add(more).saturating_sub(coming) > budget.total
-        };
-        // Some of what this account holds may be spare too.
-        let could_fit = self.charge_for(bytes) <= budget.total;
-        while could_fit
-            && is_short(coming)
-            && let Some(spare) = budget.spare.take_first(|_| true)
-        {
-            coming += spare.upgrade().map_or(0, |spare| spare.give_up());
-        }
-        if needed() > budget.total {
-            let [needed, total] = [needed(), budget.total].map(|bytes| ByteSize(bytes as u64));
-            return Err(Shortage::TooLarge { needed, total });
-        }
-        while is_short(coming)
-            && let Some(stuck) = budget.stuck.take_first(|account| account.charged() > 0)
-        {
-            coming += stuck.charged();
-            stuck.asked.notify_one();
-        }
-        Ok(coming > 0)
     }
 }

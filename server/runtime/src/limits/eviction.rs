@@ -1,50 +1,70 @@
-//! Those who may be asked to give way, the oldest first.
+//! The order in which caches and stalled calls are evicted.
 
-use std::{collections::BTreeMap, fmt, sync::Arc};
+use std::{collections::BTreeMap, fmt, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 
-pub struct Line<T>(Arc<Mutex<Members<T>>>);
+/// The longest wait for an evicted holder to release its memory or its permit.
+pub const EVICTION_TIMEOUT: Duration = Duration::from_millis(500);
 
-struct Members<T> {
-    by_number: BTreeMap<u64, T>,
-    joined: u64,
+/// Candidates for eviction, the oldest first. Each can leave the queue at any time.
+pub struct EvictionQueue<T>(Arc<Mutex<Entries<T>>>);
+
+struct Entries<T> {
+    by_sequence_number: BTreeMap<u64, T>,
+    last_sequence_number: u64,
 }
 
-/// Dropping it leaves the line.
-pub struct Ticket<T> {
-    line: Line<T>,
-    number: u64,
+/// An entry in an eviction queue. Dropping this removes the entry.
+#[must_use]
+pub struct Registration {
+    queue: Arc<dyn Deregister>,
+    sequence_number: u64,
 }
 
-impl<T> Line<T> {
-    pub fn join(&self, member: T) -> Ticket<T> {
-        let members = &mut *self.0.lock();
-        members.joined += 1;
-        members.by_number.insert(members.joined, member);
-        Ticket { line: Self(Arc::clone(&self.0)), number: members.joined }
+/// Hides the type of a queue's entries from their registrations.
+trait Deregister: Send + Sync {
+    fn deregister(&self, sequence_number: u64);
+}
+
+impl<T: Send + 'static> EvictionQueue<T> {
+    pub fn register(&self, candidate: T) -> Registration {
+        let entries = &mut *self.0.lock();
+        entries.last_sequence_number += 1;
+        let sequence_number = entries.last_sequence_number;
+        entries.by_sequence_number.insert(sequence_number, candidate);
+        Registration { queue: self.0.clone(), sequence_number }
     }
 
-    pub fn take_first(&self, would_help: impl Fn(&T) -> bool) -> Option<T> {
-        let members = &mut self.0.lock().by_number;
-        members.extract_if(.., |_, member| would_help(member)).next().map(|(_, member)| member)
+    /// Removes the oldest candidate that would help.
+    pub fn pop_first(&self, would_help: impl Fn(&T) -> bool) -> Option<T> {
+        let entries = &mut self.0.lock().by_sequence_number;
+        let (_, candidate) = entries.extract_if(.., |_, candidate| would_help(candidate)).next()?;
+        Some(candidate)
     }
 }
 
-impl<T> Drop for Ticket<T> {
+impl<T: Send> Deregister for Mutex<Entries<T>> {
+    fn deregister(&self, sequence_number: u64) {
+        self.lock().by_sequence_number.remove(&sequence_number);
+    }
+}
+
+impl Drop for Registration {
     fn drop(&mut self) {
-        self.line.0.lock().by_number.remove(&self.number);
+        self.queue.deregister(self.sequence_number);
     }
 }
 
-impl<T> Default for Line<T> {
+impl<T> Default for EvictionQueue<T> {
     fn default() -> Self {
-        Self(Arc::new(Mutex::new(Members { by_number: BTreeMap::new(), joined: 0 })))
+        let entries = Entries { by_sequence_number: BTreeMap::new(), last_sequence_number: 0 };
+        Self(Arc::new(Mutex::new(entries)))
     }
 }
 
-impl<T> fmt::Debug for Line<T> {
+impl<T> fmt::Debug for EvictionQueue<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Line").finish_non_exhaustive()
+        f.debug_struct("EvictionQueue").finish_non_exhaustive()
     }
 }

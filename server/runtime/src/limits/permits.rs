@@ -1,59 +1,64 @@
-//! A cap on how many of something are open at once.
+//! Limits on how many calls or connections are open at once.
 
 use std::sync::Arc;
 
 use tokio::{sync::Semaphore, time};
 
-use super::{Account, HANDOVER, Ticket, line::Line};
+use super::{
+    Account, Registration,
+    eviction::{EVICTION_TIMEOUT, EvictionQueue},
+};
 
-pub struct Places {
-    most: usize,
-    free: Semaphore,
-    stuck: Line<Arc<Account>>,
+/// A semaphore whose stalled holders can be evicted.
+pub struct ConcurrencyLimit {
+    capacity: usize,
+    permits: Semaphore,
+    stalled_holders: EvictionQueue<Arc<Account>>,
 }
 
-/// Given back when dropped.
-pub struct Place(Arc<Places>);
+/// Released when dropped.
+pub struct Permit(Arc<ConcurrencyLimit>);
 
-impl Places {
-    pub fn new(most: usize) -> Arc<Self> {
-        Arc::new(Self { most, free: Semaphore::new(most), stuck: Line::default() })
+impl ConcurrencyLimit {
+    pub fn new(capacity: usize) -> Arc<Self> {
+        let permits = Semaphore::new(capacity);
+        Arc::new(Self { capacity, permits, stalled_holders: EvictionQueue::default() })
     }
 
-    pub fn most(&self) -> usize {
-        self.most
+    pub fn capacity(&self) -> usize {
+        self.capacity
     }
 
-    pub fn taken(&self) -> usize {
-        self.most - self.free.available_permits()
+    pub fn in_use(&self) -> usize {
+        self.capacity - self.permits.available_permits()
     }
 
-    pub fn take_free(self: &Arc<Self>) -> Option<Place> {
-        self.free.try_acquire().ok()?.forget();
-        Some(Place(Arc::clone(self)))
+    pub fn try_acquire(self: &Arc<Self>) -> Option<Permit> {
+        self.permits.try_acquire().ok()?.forget();
+        Some(Permit(Arc::clone(self)))
     }
 
-    /// A free place, or that of the caller stuck longest. It waits for no other, since a quick
-    /// refusal lets the newcomer try another replica.
-    pub async fn take(self: &Arc<Self>) -> Option<Place> {
-        if let Some(place) = self.take_free() {
-            return Some(place);
+    /// Takes a free permit, or evicts the holder that has been stalled longest. It never waits for
+    /// a healthy holder, since a quick rejection lets the caller try another replica.
+    pub async fn acquire_or_evict(self: &Arc<Self>) -> Option<Permit> {
+        if let Some(permit) = self.try_acquire() {
+            return Some(permit);
         }
-        self.stuck.take_first(|_| true)?.asked.notify_one();
-        time::timeout(HANDOVER, self.free.acquire()).await.ok()?.ok()?.forget();
-        Some(Place(Arc::clone(self)))
+        self.stalled_holders.pop_first(|_| true)?.evict();
+        time::timeout(EVICTION_TIMEOUT, self.permits.acquire()).await.ok()?.ok()?.forget();
+        Some(Permit(Arc::clone(self)))
     }
 }
 
-impl Place {
-    /// Lets its holder be asked for it, for as long as the ticket is kept.
-    pub fn count_as_stuck(&self, holder: &Arc<Account>) -> Ticket<Arc<Account>> {
-        self.0.stuck.join(Arc::clone(holder))
+impl Permit {
+    /// Lets the holder be evicted for this permit, until the registration is dropped.
+    pub fn mark_stalled(&self, holder: &Arc<Account>) -> Registration {
+        self.0.stalled_holders.register(Arc::clone(holder))
     }
 }
 
-impl Drop for Place {
+impl Drop for Permit {
     fn drop(&mut self) {
-        self.0.free.add_permits(1);
+        self.0.permits.add_permits(1);
     }
 }

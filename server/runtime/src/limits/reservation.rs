@@ -1,4 +1,4 @@
-//! The one way to hold memory.
+//! The one way to hold memory from the budget.
 
 use std::{
     mem,
@@ -8,34 +8,37 @@ use std::{
 
 use tokio::time;
 
-use super::{Account, Claim, HANDOVER, Shortage};
+use super::{Account, BudgetError, Priority, eviction::EVICTION_TIMEOUT};
 
-/// Some bytes of an account. Dropping it gives them back.
+/// Some bytes of an [`Account`]. Dropping the reservation releases them.
 #[derive(Debug)]
 pub struct Reservation {
     account: Arc<Account>,
     bytes: usize,
 }
 
-/// A value with the memory that it takes.
+/// A value with the reservation that pays for it.
 #[derive(Debug)]
-pub struct Held<T> {
-    pub value: T,
-    pub room: Reservation,
+pub struct Reserved<T> {
+    value: T,
+    pub(crate) reservation: Reservation,
 }
 
 impl Reservation {
+    /// A reservation of no bytes, which can then grow.
     pub fn empty(account: &Arc<Account>) -> Self {
         Self { account: Arc::clone(account), bytes: 0 }
     }
 
+    /// The size of the reservation.
+    #[must_use]
     pub fn bytes(&self) -> usize {
         self.bytes
     }
 
-    /// Takes only what is free. Shrinking always succeeds.
-    pub fn try_resize(&mut self, bytes: usize, claim: Claim) -> bool {
-        if bytes > self.bytes && !self.account.take(bytes - self.bytes, claim) {
+    /// Resizes the reservation if the memory is free. Shrinking always succeeds.
+    pub fn try_resize(&mut self, bytes: usize, priority: Priority) -> bool {
+        if bytes > self.bytes && !self.account.try_acquire(bytes - self.bytes, priority) {
             return false;
         }
         self.bytes = self.bytes.max(bytes);
@@ -43,59 +46,67 @@ impl Reservation {
         true
     }
 
-    /// For a necessity: has others give way if need be, and waits a moment for them.
-    pub async fn resize(&mut self, bytes: usize) -> Result<(), Shortage> {
-        while !self.try_resize(bytes, Claim::Necessity) {
-            if !self.account.make_room(bytes - self.bytes)? {
-                return self.take_what_is_free(bytes);
+    /// Resizes the reservation for required memory. If the budget is full, this reclaims caches,
+    /// evicts stalled calls, and waits a moment for their memory.
+    pub(crate) async fn resize(&mut self, bytes: usize) -> Result<(), BudgetError> {
+        while !self.try_resize(bytes, Priority::Required) {
+            let is_memory_coming = self.account.free_up(bytes - self.bytes)?;
+            if !is_memory_coming {
+                return self.resize_if_free(bytes);
             }
-            let budget = Arc::clone(&self.account.budget);
-            let handover = async {
-                loop {
-                    let released = budget.released.notified();
-                    if self.try_resize(bytes, Claim::Necessity) {
-                        break;
-                    }
-                    released.await;
-                }
-            };
-            _ = time::timeout(HANDOVER, handover).await;
+            _ = time::timeout(EVICTION_TIMEOUT, self.resize_once_released(bytes)).await;
         }
         Ok(())
     }
 
-    /// For a necessity that exists already, and so may not wait while it is not paid for.
-    pub fn resize_at_once(&mut self, bytes: usize) -> Result<(), Shortage> {
-        if !self.try_resize(bytes, Claim::Necessity) {
-            self.account.make_room(bytes - self.bytes)?;
+    /// Like [`Self::resize`], but never waits. It is for memory that is allocated already, which
+    /// would otherwise go uncounted during the wait.
+    pub(crate) fn resize_now(&mut self, bytes: usize) -> Result<(), BudgetError> {
+        if !self.try_resize(bytes, Priority::Required) {
+            self.account.free_up(bytes - self.bytes)?;
         }
-        self.take_what_is_free(bytes)
+        self.resize_if_free(bytes)
     }
 
-    pub fn shrink_to(&mut self, bytes: usize) {
+    pub(crate) fn shrink_to(&mut self, bytes: usize) {
         if bytes < self.bytes {
-            self.account.give_back(mem::replace(&mut self.bytes, bytes) - bytes);
+            self.account.release(mem::replace(&mut self.bytes, bytes) - bytes);
         }
     }
 
-    /// Moves up to this much into a reservation of its own.
+    /// Moves up to `bytes` into a new reservation.
+    #[must_use]
     pub fn split(&mut self, bytes: usize) -> Self {
         let bytes = bytes.min(self.bytes);
         self.bytes -= bytes;
         Self { account: Arc::clone(&self.account), bytes }
     }
 
-    /// Takes over another of the same account.
+    /// Takes over another reservation of the same account.
     pub fn merge(&mut self, mut other: Self) {
         self.bytes += mem::take(&mut other.bytes);
     }
 
-    pub fn holding<T>(self, value: T) -> Held<T> {
-        Held { value, room: self }
+    /// Attaches the reservation to the value that it pays for, so that both are dropped together.
+    pub fn attach<T>(self, value: T) -> Reserved<T> {
+        Reserved { value, reservation: self }
     }
 
-    fn take_what_is_free(&mut self, bytes: usize) -> Result<(), Shortage> {
-        self.try_resize(bytes, Claim::Necessity).then_some(()).ok_or(self.account.budget.in_use())
+    async fn resize_once_released(&mut self, bytes: usize) {
+        let budget = Arc::clone(self.account.budget());
+        loop {
+            // Subscribing before the attempt means that no release between the two is missed.
+            let released = budget.released.notified();
+            if self.try_resize(bytes, Priority::Required) {
+                return;
+            }
+            released.await;
+        }
+    }
+
+    fn resize_if_free(&mut self, bytes: usize) -> Result<(), BudgetError> {
+        let is_granted = self.try_resize(bytes, Priority::Required);
+        if is_granted { Ok(()) } else { Err(self.account.budget().exhausted()) }
     }
 }
 
@@ -105,7 +116,7 @@ impl Drop for Reservation {
     }
 }
 
-impl<T> Deref for Held<T> {
+impl<T> Deref for Reserved<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
@@ -113,14 +124,14 @@ impl<T> Deref for Held<T> {
     }
 }
 
-impl<T> DerefMut for Held<T> {
+impl<T> DerefMut for Reserved<T> {
     fn deref_mut(&mut self) -> &mut T {
         &mut self.value
     }
 }
 
-/// For `Bytes::from_owner`.
-impl AsRef<[u8]> for Held<Vec<u8>> {
+/// Lets a reserved buffer become a `Bytes` that keeps its reservation.
+impl AsRef<[u8]> for Reserved<Vec<u8>> {
     fn as_ref(&self) -> &[u8] {
         &self.value
     }

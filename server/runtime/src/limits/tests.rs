@@ -1,74 +1,81 @@
+use std::sync::Arc;
+
 use futures_util::FutureExt;
+use parking_lot::Mutex;
 use tokio::{task::JoinHandle, time::Instant};
 
-use super::*;
+use super::{eviction::EVICTION_TIMEOUT, *};
 
 const MIB: usize = 1 << 20;
-const ALLOWANCE: usize = Account::ALLOWANCE;
+const EXEMPT: usize = Account::EXEMPT_BYTES;
 
 fn budget() -> Arc<Budget> {
-    Budget::new(ByteSize::mib(10))
+    Budget::new(10 * MIB)
 }
 
-async fn reserve(budget: &Arc<Budget>, mebibytes: usize) -> Result<Reservation, Shortage> {
-    let mut room = Reservation::empty(&Account::for_call(budget));
-    room.resize(mebibytes * MIB).await.map(|()| room)
+async fn reserve(budget: &Arc<Budget>, mebibytes: usize) -> Result<Reservation, BudgetError> {
+    let mut reservation = Reservation::empty(&Account::for_call(budget));
+    reservation.resize(mebibytes * MIB).await.map(|()| reservation)
 }
 
-/// A call that is stuck from now on, and ends when it is asked to.
-fn stuck(budget: &Arc<Budget>, mebibytes: usize, place: Option<Place>) -> JoinHandle<()> {
+/// A call that is stalled from now on, and ends when it is evicted.
+fn stalled_call(budget: &Arc<Budget>, mebibytes: usize, permit: Option<Permit>) -> JoinHandle<()> {
     let account = Account::for_call(budget);
-    let mut room = Reservation::empty(&account);
-    room.resize_at_once(mebibytes * MIB).unwrap();
-    let tickets = (account.count_as_stuck(), place.as_ref().map(|it| it.count_as_stuck(&account)));
+    let mut reservation = Reservation::empty(&account);
+    reservation.resize_now(mebibytes * MIB).unwrap();
+    let for_memory = account.mark_stalled();
+    let for_permit = permit.as_ref().map(|permit| permit.mark_stalled(&account));
     tokio::spawn(async move {
-        account.asked_to_give_way().await;
-        drop((room, place, tickets));
+        account.evicted().await;
+        drop((reservation, permit, for_memory, for_permit));
     })
 }
 
-/// Floods, of which a worker may still be using some.
-struct Floods {
-    kept: Mutex<Reservation>,
+/// A cache, of which another thread may still be using a part.
+struct Cache {
+    idle: Mutex<Reservation>,
     in_use: Reservation,
 }
 
-impl Spare for Floods {
-    fn give_up(&self) -> usize {
-        self.kept.lock().shrink_to(0);
+impl Reclaimable for Cache {
+    fn reclaim(&self) -> usize {
+        self.idle.lock().shrink_to(0);
         self.in_use.bytes()
     }
 }
 
-fn floods(budget: &Arc<Budget>, kept: usize, in_use: usize) -> (Arc<Floods>, impl Drop + use<>) {
-    let mut room = Reservation::empty(&Account::for_floods(budget));
-    assert!(room.try_resize((kept + in_use) * MIB, Claim::Luxury));
-    let floods = Arc::new(Floods { in_use: room.split(in_use * MIB), kept: room.into() });
-    let ticket = budget.offer(Arc::<Floods>::downgrade(&floods));
-    (floods, ticket)
+fn cache(budget: &Arc<Budget>, idle: usize, in_use: usize) -> (Arc<Cache>, Registration) {
+    let mut reservation = Reservation::empty(&Account::for_cache(budget));
+    assert!(reservation.try_resize((idle + in_use) * MIB, Priority::BestEffort));
+    let cache =
+        Arc::new(Cache { in_use: reservation.split(in_use * MIB), idle: reservation.into() });
+    let registration = budget.register_cache(Arc::<Cache>::downgrade(&cache));
+    (cache, registration)
 }
 
 #[tokio::test]
 async fn a_call_is_told_whether_trying_again_can_help() {
     let budget = budget();
     let first = reserve(&budget, 8).await.unwrap();
-    assert!(matches!(reserve(&budget, 3).await, Err(Shortage::InUse { .. })));
-    assert!(matches!(reserve(&budget, 11).await, Err(Shortage::TooLarge { .. })));
+    assert!(matches!(reserve(&budget, 3).await, Err(BudgetError::Exhausted { .. })));
+    assert!(matches!(reserve(&budget, 11).await, Err(BudgetError::TooLarge { .. })));
     drop(first);
     assert_eq!(budget.used(), 0);
 }
 
 #[test]
-fn each_claim_has_its_share_and_a_call_has_its_allowance_beside() {
-    for (claim, most) in
-        [(Claim::Luxury, 4 * MIB), (Claim::UnreadBytes, 6 * MIB), (Claim::Necessity, 8 * MIB)]
-    {
-        let budget = Budget::new(ByteSize::mib(8));
-        let mut room = Reservation::empty(&Account::for_call(&budget));
-        assert!(!room.try_resize(most + ALLOWANCE + 1, claim));
-        assert!(room.try_resize(most + ALLOWANCE, claim) && !budget.is_roomy());
-        let part = room.split(MIB + ALLOWANCE);
-        drop(room);
+fn each_priority_has_its_limit_and_a_call_has_exempt_bytes_besides() {
+    for (priority, limit) in [
+        (Priority::BestEffort, 4 * MIB),
+        (Priority::ReceiveBuffer, 6 * MIB),
+        (Priority::Required, 8 * MIB),
+    ] {
+        let budget = Budget::new(8 * MIB);
+        let mut reservation = Reservation::empty(&Account::for_call(&budget));
+        assert!(!reservation.try_resize(limit + EXEMPT + 1, priority));
+        assert!(reservation.try_resize(limit + EXEMPT, priority) && !budget.is_below_soft_limit());
+        let part = reservation.split(MIB + EXEMPT);
+        drop(reservation);
         assert_eq!(budget.used(), MIB);
         drop(part);
         assert_eq!(budget.used(), 0);
@@ -76,40 +83,40 @@ fn each_claim_has_its_share_and_a_call_has_its_allowance_beside() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn the_caller_stuck_longest_gives_way_and_only_when_room_runs_out() {
-    let (budget, places) = (budget(), Places::new(1));
-    let calls = [(0, places.take_free()), (4, None), (4, None)]
-        .map(|(mebibytes, place)| stuck(&budget, mebibytes, place));
+async fn the_call_stalled_longest_is_evicted_and_only_at_a_limit() {
+    let (budget, limit) = (budget(), ConcurrencyLimit::new(1));
+    let calls = [(0, limit.try_acquire()), (4, None), (4, None)]
+        .map(|(mebibytes, permit)| stalled_call(&budget, mebibytes, permit));
     let have_ended = || calls.each_ref().map(JoinHandle::is_finished);
 
     let _fits = reserve(&budget, 1).await.unwrap();
     reserve(&budget, 11).await.unwrap_err();
     assert_eq!(have_ended(), [false; 3]);
-    let _needs_room = reserve(&budget, 3).await.unwrap();
+    let _needs_an_eviction = reserve(&budget, 3).await.unwrap();
     assert_eq!(have_ended(), [false, true, false], "the first holds no memory");
-    let _place = places.take().await.unwrap();
+    let _permit = limit.acquire_or_evict().await.unwrap();
     assert_eq!(have_ended(), [true, true, false]);
-    assert!(matches!(places.take().now_or_never(), Some(None)), "nobody else is stuck");
+    assert!(matches!(limit.acquire_or_evict().now_or_never(), Some(None)), "no holder is stalled");
 }
 
 #[tokio::test(start_paused = true)]
-async fn what_is_spare_goes_before_any_caller() {
+async fn caches_are_reclaimed_before_any_call_is_evicted() {
     let budget = budget();
-    let (call, _floods) = (stuck(&budget, 1, None), floods(&budget, 3, 0));
+    let (call, _cache) = (stalled_call(&budget, 1, None), cache(&budget, 3, 0));
     let _large = reserve(&budget, 8).now_or_never().unwrap().unwrap();
     tokio::task::yield_now().await;
     assert!(!call.is_finished());
 }
 
 #[tokio::test(start_paused = true)]
-async fn floods_that_a_worker_still_holds_are_waited_for_but_not_for_ever() {
+async fn a_cache_that_is_still_in_use_is_waited_for_but_not_for_ever() {
     let (budget, began) = (budget(), Instant::now());
-    let never_let_go = floods(&budget, 1, 3);
-    assert!(matches!(reserve(&budget, 8).await, Err(Shortage::InUse { .. })));
-    assert_eq!((began.elapsed(), budget.used()), (HANDOVER, 3 * MIB));
+    let never_released = cache(&budget, 1, 3);
+    assert!(matches!(reserve(&budget, 8).await, Err(BudgetError::Exhausted { .. })));
+    assert_eq!((began.elapsed(), budget.used()), (EVICTION_TIMEOUT, 3 * MIB));
 
-    drop(never_let_go);
-    let soon_let_go = floods(&budget, 1, 3);
-    let (room, ()) = tokio::join!(biased; reserve(&budget, 8), async { drop(soon_let_go) });
-    assert!(room.is_ok() && began.elapsed() == HANDOVER);
+    drop(never_released);
+    let soon_released = cache(&budget, 1, 3);
+    let (reserved, ()) = tokio::join!(biased; reserve(&budget, 8), async { drop(soon_released) });
+    assert!(reserved.is_ok() && began.elapsed() == EVICTION_TIMEOUT);
 }

@@ -1,4 +1,4 @@
-//! Series that are read when they are asked for.
+//! Metrics whose values are read at each scrape, rather than kept in the registry.
 
 use std::fmt;
 
@@ -7,22 +7,22 @@ use prometheus_client::{
     encoding::{DescriptorEncoder, EncodeMetric},
 };
 
-/// A figure that is kept elsewhere.
-pub struct Reading<F> {
-    pub name: &'static str,
+/// One metric, whose value a function reads.
+pub struct Callback<F> {
+    pub name: String,
     pub help: &'static str,
     pub read: F,
 }
 
-impl<M: EncodeMetric, F: Fn() -> M + Send + Sync + 'static> Collector for Reading<F> {
+impl<M: EncodeMetric, F: Fn() -> M + Send + Sync + 'static> Collector for Callback<F> {
     fn encode(&self, mut encoder: DescriptorEncoder<'_>) -> fmt::Result {
-        encode(&mut encoder, self.name, self.help, &(self.read)())
+        encode(&mut encoder, &self.name, self.help, &(self.read)())
     }
 }
 
-impl<F> fmt::Debug for Reading<F> {
+impl<F> fmt::Debug for Callback<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name)
+        f.write_str(&self.name)
     }
 }
 
@@ -37,25 +37,28 @@ impl Collector for Process {
         use prometheus_client::metrics::{counter::ConstCounter, gauge::ConstGauge};
         use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
-        let (Ok(mut system), Ok(own)) = (System::new(), sysinfo::get_current_pid()) else {
-            return Ok(());
-        };
+        let Ok(mut system) = System::new() else { return Ok(()) };
+        let Ok(pid) = sysinfo::get_current_pid() else { return Ok(()) };
         let wanted = ProcessRefreshKind::nothing().with_cpu().with_memory();
-        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, wanted);
-        let Some(now) = system.process(own) else { return Ok(()) };
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
+        let Some(process) = system.process(pid) else { return Ok(()) };
 
-        let cpu = std::time::Duration::from_millis(now.accumulated_cpu_time()).as_secs_f64();
+        let cpu = std::time::Duration::from_millis(process.accumulated_cpu_time()).as_secs_f64();
         let help = "User and system CPU time.";
         encode(&mut encoder, "process_cpu_seconds", help, &ConstCounter::new(cpu))?;
         let count = |count: Option<usize>| count.map(|count| count as u64);
         for (name, help, value) in [
-            ("process_open_fds", "Open file descriptors.", count(now.open_files())),
-            ("process_max_fds", "The limit on file descriptors.", count(now.open_files_limit())),
-            ("process_virtual_memory_bytes", "Virtual memory.", Some(now.virtual_memory())),
-            ("process_resident_memory_bytes", "Resident memory.", Some(now.memory())),
-            ("process_start_time_seconds", "The start, in Unix time.", Some(now.start_time())),
-            // The tasks are the threads other than the first.
-            ("process_threads", "Threads.", count(now.tasks().map(|tasks| tasks.len() + 1))),
+            ("process_open_fds", "Open file descriptors.", count(process.open_files())),
+            (
+                "process_max_fds",
+                "The limit on file descriptors.",
+                count(process.open_files_limit()),
+            ),
+            ("process_virtual_memory_bytes", "Virtual memory.", Some(process.virtual_memory())),
+            ("process_resident_memory_bytes", "Resident memory.", Some(process.memory())),
+            ("process_start_time_seconds", "The start, in Unix time.", Some(process.start_time())),
+            // sysinfo leaves the main thread out of a process's tasks.
+            ("process_threads", "Threads.", count(process.tasks().map(|tasks| tasks.len() + 1))),
         ] {
             if let Some(value) = value {
                 encode(&mut encoder, name, help, &ConstGauge::new(value.cast_signed()))?;

@@ -1,11 +1,12 @@
-//! Hands each call to the service that its path names.
+//! Routes each call by its path: to the service, to health checking or to reflection.
 
-use std::{convert::Infallible, future, sync::Arc};
+mod health;
+mod reflection;
 
-use futures_util::{FutureExt, future::BoxFuture};
+use std::{convert::Infallible, future};
+
 use http::{Request, Response, Uri};
-use knight_proto::v1::knight_service_server::{self, KnightServiceServer};
-use tonic::{Status, body::Body, codec::CompressionEncoding::Gzip};
+use tonic::{Status, body::Body, codec::CompressionEncoding::Gzip, server::NamedService};
 use tonic_health::pb::health_server::{self, HealthServer};
 use tonic_reflection::pb::{
     v1::{self, server_reflection_server::ServerReflectionServer},
@@ -13,76 +14,104 @@ use tonic_reflection::pb::{
 };
 use tower::Service;
 
-use super::{
-    dispatch::Engine,
-    health::HealthRpcs,
-    reflection::{self, ReflectionRpcs},
-    rpcs::KnightRpcs,
+use self::{health::HealthService, reflection::ReflectionService};
+use crate::{
+    call::{ResponseFuture, Routes},
+    config::{Config, ServiceSpec},
+    error::Error,
+    shutdown::Shutdown,
 };
-use crate::{Error, Settings, metrics::Metrics, shutdown::Shutdown};
 
-/// Health checks and reflection need no more, and what they decode is not paid for.
-const MAX_SMALL_REQUEST: usize = 16 * 1024;
+/// The limit on a request to health checking or reflection. They need no more, and they reserve no
+/// memory for what they decode.
+const MAX_BUILT_IN_REQUEST_BYTES: usize = 16 * 1024;
 
-pub struct Router {
-    knight: KnightServiceServer<KnightRpcs>,
-    health: HealthServer<HealthRpcs>,
-    /// v1, and v1alpha for ghz before 0.117.
-    reflection: Option<[ServerReflectionServer<ReflectionRpcs>; 2]>,
+/// The kind of server that tonic generates for a service.
+pub trait GrpcService:
+    Service<Request<Body>, Response = Response<Body>, Error = Infallible, Future = ResponseFuture>
+    + NamedService
+    + Clone
+    + Send
+    + Sync
+    + 'static
+{
 }
 
-impl Router {
-    pub fn start(
-        settings: &Settings,
-        metrics: &Metrics,
+impl<S> GrpcService for S where
+    S: Service<
+            Request<Body>,
+            Response = Response<Body>,
+            Error = Infallible,
+            Future = ResponseFuture,
+        > + NamedService
+        + Clone
+        + Send
+        + Sync
+        + 'static
+{
+}
+
+pub struct Router<S> {
+    service: S,
+    health: HealthServer<HealthService>,
+    reflection: Option<Reflection>,
+}
+
+struct Reflection {
+    v1: ServerReflectionServer<ReflectionService>,
+    /// ghz before 0.117 knows only this version.
+    v1alpha: ServerReflectionServer<ReflectionService>,
+}
+
+impl<S: GrpcService> Router<S> {
+    pub fn routes(
+        spec: ServiceSpec<S>,
+        config: &Config,
         shutdown: &Shutdown,
-    ) -> Result<Self, Error> {
-        let engine = Arc::new(Engine::start(settings, metrics)?);
-        let rpcs = KnightRpcs { engine, max_batch_cases: settings.max_batch_cases };
-        let knight = KnightServiceServer::new(rpcs)
-            .max_decoding_message_size(settings.max_message_bytes())
-            .accept_compressed(Gzip)
-            .send_compressed(Gzip);
-        let health = HealthServer::new(HealthRpcs(shutdown.clone()))
-            .max_decoding_message_size(MAX_SMALL_REQUEST)
+    ) -> Result<Routes, Error> {
+        let health = HealthService { service_name: S::NAME, shutdown: shutdown.clone() };
+        let health = HealthServer::new(health)
+            .max_decoding_message_size(MAX_BUILT_IN_REQUEST_BYTES)
             .accept_compressed(Gzip);
-        let server = |descriptor| match reflection::server(descriptor) {
-            Ok(server) => Ok(server.max_decoding_message_size(MAX_SMALL_REQUEST)),
-            Err(error) => Err(Error::Reflection(error.into())),
-        };
-        let reflection = if settings.no_reflection {
-            None
-        } else {
-            Some([server(v1::FILE_DESCRIPTOR_SET)?, server(v1alpha::FILE_DESCRIPTOR_SET)?])
-        };
-        Ok(Self { knight, health, reflection })
-    }
+        let reflection =
+            config.reflection.then(|| Reflection::new(spec.descriptors)).transpose()?;
 
-    /// Those of its services, each an encoded `FileDescriptorSet`.
-    pub fn descriptors(&self) -> Vec<&'static [u8]> {
-        let mut all =
-            vec![knight_proto::FILE_DESCRIPTOR_SET, tonic_health::pb::FILE_DESCRIPTOR_SET];
-        if self.reflection.is_some() {
-            all.extend([v1::FILE_DESCRIPTOR_SET, v1alpha::FILE_DESCRIPTOR_SET]);
+        let mut descriptors = vec![spec.descriptors, tonic_health::pb::FILE_DESCRIPTOR_SET];
+        if reflection.is_some() {
+            descriptors.extend([v1::FILE_DESCRIPTOR_SET, v1alpha::FILE_DESCRIPTOR_SET]);
         }
-        all
+        let router = Self { service: spec.service, health, reflection };
+        Ok(Routes { descriptors, call: Box::new(move |request| router.call(request)) })
     }
 
-    pub fn call(&self, mut request: Request<Body>) -> impl Future<Output = Response<Body>> + use<> {
-        let Self { knight, health, reflection } = self;
+    fn call(&self, mut request: Request<Body>) -> ResponseFuture {
         let name = request.uri().path().split('/').nth(1).unwrap_or_default();
-        let response: BoxFuture<Result<_, Infallible>> = match (name, reflection) {
-            (knight_service_server::SERVICE_NAME, _) => knight.clone().call(request),
-            (health_server::SERVICE_NAME, _) => health.clone().call(request),
-            (v1::server_reflection_server::SERVICE_NAME, Some([v1, _])) => v1.clone().call(request),
-            // The two versions differ only in name.
-            (v1alpha::server_reflection_server::SERVICE_NAME, Some([_, v1alpha])) => {
+        match (name, &self.reflection) {
+            _ if name == S::NAME => self.service.clone().call(request),
+            (health_server::SERVICE_NAME, _) => self.health.clone().call(request),
+            (v1::server_reflection_server::SERVICE_NAME, Some(reflection)) => {
+                reflection.v1.clone().call(request)
+            }
+            // The two versions differ only in name, so a v1 server can answer for v1alpha.
+            (v1alpha::server_reflection_server::SERVICE_NAME, Some(reflection)) => {
                 let path = request.uri().path().replacen("v1alpha", "v1", 1);
                 *request.uri_mut() = Uri::try_from(path).unwrap_or_default();
-                v1alpha.clone().call(request)
+                reflection.v1alpha.clone().call(request)
             }
             _ => Box::pin(future::ready(Ok(Status::unimplemented("").into_http()))),
+        }
+    }
+}
+
+impl Reflection {
+    fn new(service_descriptors: &'static [u8]) -> Result<Self, Error> {
+        let server = |version| match reflection::server(service_descriptors, version) {
+            Ok(server) => Ok(server.max_decoding_message_size(MAX_BUILT_IN_REQUEST_BYTES)),
+            Err(error) => Err(Error::Descriptors(error.into())),
         };
-        response.map(|Ok(response)| response)
+        Ok(Self {
+            v1: server(v1::FILE_DESCRIPTOR_SET)?,
+            v1alpha: server(v1alpha::FILE_DESCRIPTOR_SET)?,
+        })
     }
 }

@@ -1,7 +1,7 @@
 //! Server reflection, in v1 and v1alpha.
 //!
-//! tonic's service ends the stream at the first symbol that it does not know. The protocol reports
-//! that in a response and goes on, so each request is put to tonic's service in a call of its own.
+//! tonic's service ends the stream at the first symbol that it does not know. The protocol says to
+//! report that in a response and go on, so each request is passed to tonic's service in a new call.
 
 use std::convert::Infallible;
 
@@ -21,47 +21,49 @@ use tonic_reflection::{
 };
 use tower::util::BoxCloneSyncService;
 
-use crate::call::excerpt;
+use crate::grpc::truncate;
 
-type Tonics = BoxCloneSyncService<http::Request<Body>, http::Response<Body>, Infallible>;
+type TonicReflection = BoxCloneSyncService<http::Request<Body>, http::Response<Body>, Infallible>;
 
-pub struct ReflectionRpcs(ServerReflectionClient<Tonics>);
+pub struct ReflectionService(ServerReflectionClient<TonicReflection>);
 
-/// Describes the API, health checking, and the version of reflection with this descriptor.
+/// A server that describes the service, health checking, and one version of reflection itself.
 pub fn server(
-    own_descriptor: &'static [u8],
-) -> Result<ServerReflectionServer<ReflectionRpcs>, Error> {
-    let tonics = Builder::configure()
-        .register_encoded_file_descriptor_set(knight_proto::FILE_DESCRIPTOR_SET)
+    service_descriptors: &'static [u8],
+    reflection_descriptors: &'static [u8],
+) -> Result<ServerReflectionServer<ReflectionService>, Error> {
+    let inner = Builder::configure()
+        .register_encoded_file_descriptor_set(service_descriptors)
         .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
         // With these, grpcurl can print error details.
         .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
-        .register_encoded_file_descriptor_set(own_descriptor)
+        .register_encoded_file_descriptor_set(reflection_descriptors)
         .include_reflection_service(false)
         .build_v1()?;
-    let rpcs = ReflectionRpcs(ServerReflectionClient::new(Tonics::new(tonics)));
-    Ok(ServerReflectionServer::new(rpcs).accept_compressed(Gzip))
+    let service = ReflectionService(ServerReflectionClient::new(TonicReflection::new(inner)));
+    Ok(ServerReflectionServer::new(service).accept_compressed(Gzip))
 }
 
 #[tonic::async_trait]
-impl ServerReflection for ReflectionRpcs {
+impl ServerReflection for ReflectionService {
     type ServerReflectionInfoStream = BoxStream<'static, Result<ServerReflectionResponse, Status>>;
 
     async fn server_reflection_info(
         &self,
         request: Request<Streaming<ServerReflectionRequest>>,
     ) -> Result<Response<Self::ServerReflectionInfoStream>, Status> {
-        let tonics = self.0.clone();
-        let responses = request.into_inner().and_then(move |request| ask(tonics.clone(), request));
+        let inner = self.0.clone();
+        let responses =
+            request.into_inner().and_then(move |request| forward(inner.clone(), request));
         Ok(Response::new(responses.boxed()))
     }
 }
 
-async fn ask(
-    mut tonics: ServerReflectionClient<Tonics>,
+async fn forward(
+    mut inner: ServerReflectionClient<TonicReflection>,
     request: ServerReflectionRequest,
 ) -> Result<ServerReflectionResponse, Status> {
-    let responses = tonics.server_reflection_info(stream::iter([request.clone()])).await?;
+    let responses = inner.server_reflection_info(stream::iter([request.clone()])).await?;
     let response = responses.into_inner().message().await.transpose();
     let response = response.ok_or_else(|| Status::internal("reflection gave no response"))?;
     Ok(response.unwrap_or_else(|status| ServerReflectionResponse {
@@ -69,7 +71,7 @@ async fn ask(
         original_request: Some(request),
         message_response: Some(MessageResponse::ErrorResponse(ErrorResponse {
             error_code: status.code().into(),
-            error_message: excerpt(status.message().as_bytes()),
+            error_message: truncate(status.message().as_bytes()),
         })),
     }))
 }

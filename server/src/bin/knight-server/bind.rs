@@ -1,4 +1,4 @@
-//! From an address to a listener.
+//! Binds a listener to an address as the user wrote it.
 
 use std::io;
 
@@ -33,8 +33,8 @@ impl Bound {
     }
 }
 
-pub async fn any(address: &str) -> anyhow::Result<Bound> {
-    // `unix:80` has always been a host of that name.
+pub async fn tcp_or_unix(address: &str) -> anyhow::Result<Bound> {
+    // `unix:80` means port 80 on a host named unix.
     #[cfg(unix)]
     if let Some(path) = address.strip_prefix("unix:").filter(|path| path.parse::<u16>().is_err()) {
         let path = path.strip_prefix("//").unwrap_or(path);
@@ -75,7 +75,7 @@ mod unix {
 
     use super::Bound;
 
-    /// Removed when it is dropped, unless the next server has taken it over during our drain.
+    /// Dropping this removes the file, unless the next server has taken it over during our drain.
     pub struct SocketFile(pub PathBuf);
 
     pub fn bind(path: &Path) -> io::Result<Bound> {

@@ -7,6 +7,8 @@ use clap_complete::Shell;
 use knight_server::Settings;
 use tracing_subscriber::filter::Targets;
 
+use crate::log_filter;
+
 /// Answers "how few moves does a knight need?" over gRPC
 #[derive(Parser)]
 #[command(name = "knight-server", version, args_conflicts_with_subcommands = true)]
@@ -39,7 +41,7 @@ pub struct Cli {
         value_name = "FILTER",
         help_heading = "Monitoring"
     )]
-    #[arg(default_value = "info", value_parser = log_filter)]
+    #[arg(default_value = "info", value_parser = log_filter::parse)]
     pub log_level: Targets,
 
     /// How to write logs, which go to standard error
@@ -77,12 +79,4 @@ impl Command {
         clap_complete::generate(shell, &mut Cli::command(), "knight-server", &mut script);
         Ok(io::stdout().write_all(&script)?)
     }
-}
-
-fn log_filter(text: &str) -> anyhow::Result<Targets> {
-    // A misspelt level would otherwise be taken for a module, and turn all logs off.
-    for level in text.split(',').filter(|part| !part.contains('=')) {
-        level.parse::<tracing::level_filters::LevelFilter>()?;
-    }
-    Ok(text.parse()?)
 }

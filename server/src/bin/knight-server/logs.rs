@@ -16,7 +16,7 @@ use crate::cli::{Cli, LogFormat};
 /// Lines that may wait to be written. Any more are dropped, and counted.
 const QUEUED_LINES: usize = 4096;
 
-/// Dropping it writes what is left, for a second at most.
+/// Dropping this flushes the queued lines, for a second at most.
 pub struct Logs {
     writer: NonBlocking,
     thread: Option<WorkerGuard>,
@@ -48,9 +48,11 @@ impl Logs {
 }
 
 impl Drop for Logs {
-    /// The guard prints if its queue is full, and standard output may be the same unread pipe.
+    /// The guard is dropped on another thread because it can block: if its queue is full it prints
+    /// to standard output, which may be the same unread pipe.
     fn drop(&mut self) {
-        let (guard, (done, finished)) = (self.thread.take(), mpsc::channel::<()>());
+        let guard = self.thread.take();
+        let (done, finished) = mpsc::channel::<()>();
         _ = thread::Builder::new().spawn(move || drop((guard, done)));
         _ = finished.recv_timeout(Duration::from_secs(1));
     }

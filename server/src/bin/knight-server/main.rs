@@ -2,6 +2,7 @@
 
 mod bind;
 mod cli;
+mod log_filter;
 mod logs;
 mod signals;
 
@@ -47,7 +48,7 @@ async fn serve(cli: &Cli, logs: &Logs) -> anyhow::Result<()> {
     let reload = server.tls_reloader();
     let on_hangup = move || if tls { reload() } else { info!("no certificates to reload") };
     signals::on_hangup(on_hangup).context("cannot listen for signals")?;
-    let bound = bind::any(&cli.listen).await?;
+    let bound = bind::tcp_or_unix(&cli.listen).await?;
     if let Some(address) = &cli.metrics_listen {
         let listener = bind::tcp(address).await?;
         info!(address = %listener.local_addr()?, "serving metrics");

@@ -1,4 +1,5 @@
-//! Signals. Each counts from the call that asks for it, and not from the first poll.
+//! Signals. Each function installs its handler when it is called, so that a signal that arrives
+//! before its future is first polled is not lost.
 
 use std::io;
 

@@ -1,7 +1,8 @@
-//! Lets a caller whose upload is slow hear that the server is alive.
+//! Keeps a caller's keepalive from timing out during a slow upload.
 //!
-//! Its own ping waits behind its data, and h2 says nothing until a third of a window has come, which
-//! can take minutes. h2 offers no frame that needs no reply, so one is written between its frames.
+//! The caller's ping is queued behind its own data, and h2 sends nothing until a third of the window
+//! has arrived, which can take minutes. h2 has no way to send a frame that needs no reply, so this
+//! wrapper writes one to the socket between h2's own frames.
 
 use std::{
     io,
@@ -13,33 +14,34 @@ use std::{
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
 /// A `WINDOW_UPDATE` of one byte for the connection.
-const BEAT: &[u8] = &[0, 0, 4, 8, 0, 0, 0, 0, 0, 0, 0, 0, 1];
+const HEARTBEAT: &[u8] = &[0, 0, 4, 8, 0, 0, 0, 0, 0, 0, 0, 0, 1];
 
-/// h2 does not know of these bytes, so the connection's window must leave room for them.
-pub const MAX_BEATS: u32 = 1 << 24;
+/// Each heartbeat widens the connection window by a byte without h2's knowledge, so that window must
+/// start this far below its maximum.
+pub const MAX_HEARTBEATS: u32 = 1 << 24;
 
-const BEAT_AFTER: Duration = Duration::from_millis(500);
+const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(500);
 
-/// Less than this may be just the replies to our own frames.
-const UPLOAD_BYTES: usize = 256;
+/// Fewer bytes than this may be only the peer's acknowledgements, and no upload.
+const MIN_UPLOAD_BYTES: usize = 256;
 
 pub struct Heartbeat<T> {
     io: T,
-    /// When the oldest bytes came that we have said nothing to, and how many have come since.
+    /// When the first bytes arrived after our last write, and how many have arrived since.
     unanswered: Option<(Instant, usize)>,
-    /// h2 flushes only whole frames.
+    /// True from a flush to the next write, since h2 flushes only whole frames.
     is_between_frames: bool,
-    /// What is left to write of a beat.
+    /// What is left to write of a heartbeat.
     unwritten: &'static [u8],
-    beats: u32,
+    sent: u32,
 }
 
 impl<T: AsyncWrite + Unpin> Heartbeat<T> {
     pub fn new(io: T) -> Self {
-        Self { io, unanswered: None, is_between_frames: false, unwritten: &[], beats: 0 }
+        Self { io, unanswered: None, is_between_frames: false, unwritten: &[], sent: 0 }
     }
 
-    fn poll_beat(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+    fn poll_write_heartbeat(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
         while !self.unwritten.is_empty() {
             match ready!(Pin::new(&mut self.io).poll_write(cx, self.unwritten))? {
                 0 => return Poll::Ready(Err(io::ErrorKind::WriteZero.into())),
@@ -50,8 +52,9 @@ impl<T: AsyncWrite + Unpin> Heartbeat<T> {
     }
 
     fn before_write(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        (self.unanswered, self.is_between_frames) = (None, false);
-        self.poll_beat(cx)
+        self.unanswered = None;
+        self.is_between_frames = false;
+        self.poll_write_heartbeat(cx)
     }
 }
 
@@ -65,10 +68,16 @@ impl<T: AsyncRead + AsyncWrite + Unpin> AsyncRead for Heartbeat<T> {
         ready!(Pin::new(&mut self.io).poll_read(cx, buffer))?;
         let (since, bytes) = self.unanswered.get_or_insert_with(|| (Instant::now(), 0));
         *bytes = bytes.saturating_add(buffer.filled().len() - before);
-        let is_due = *bytes >= UPLOAD_BYTES && since.elapsed() >= BEAT_AFTER;
-        if is_due && self.is_between_frames && self.unwritten.is_empty() && self.beats < MAX_BEATS {
-            // h2 flushes after every read, which sends it.
-            (self.unanswered, self.unwritten, self.beats) = (None, BEAT, self.beats + 1);
+        let is_due = *bytes >= MIN_UPLOAD_BYTES && since.elapsed() >= HEARTBEAT_INTERVAL;
+        if is_due
+            && self.is_between_frames
+            && self.unwritten.is_empty()
+            && self.sent < MAX_HEARTBEATS
+        {
+            // h2 flushes after every read, and that flush sends the heartbeat.
+            self.unwritten = HEARTBEAT;
+            self.unanswered = None;
+            self.sent += 1;
         }
         Poll::Ready(Ok(()))
     }
@@ -98,7 +107,7 @@ impl<T: AsyncWrite + Unpin> AsyncWrite for Heartbeat<T> {
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        ready!(self.poll_beat(cx))?;
+        ready!(self.poll_write_heartbeat(cx))?;
         self.is_between_frames = true;
         Pin::new(&mut self.io).poll_flush(cx)
     }

@@ -1,10 +1,21 @@
-//! An HTTP/2 connection: its settings, and the streams that arrive on it.
+//! An HTTP/2 connection on top of h2: its settings, and the streams that arrive on it.
+//!
+//! The socket is wrapped in a [`read_budget`] and a [`heartbeat`]. Each stream gets a
+//! [`receive_buffer`] and a [`responder`], and the [`window`] of all of them grows with the link's
+//! bandwidth-delay product. [`keepalive`] detects a dead peer.
+
+mod heartbeat;
+mod keepalive;
+mod read_budget;
+mod receive_buffer;
+mod responder;
+mod window;
 
 use std::{
     pin::pin,
     sync::Arc,
     task::{Context, Poll},
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use bytes::Bytes;
@@ -14,7 +25,7 @@ use futures_util::{
     stream::FuturesUnordered,
 };
 use h2::{
-    Ping, RecvStream,
+    RecvStream,
     server::{Builder, Connection},
 };
 use http::Request;
@@ -26,198 +37,197 @@ use tokio::{
 };
 use tonic::body::Body;
 
-use super::{
-    heartbeat::{Heartbeat, MAX_BEATS},
-    inbox::Inbox,
-    rationed::{Meter, Rationed},
-    respond::StreamResponder,
-    window::StreamWindow,
+use self::{
+    heartbeat::{Heartbeat, MAX_HEARTBEATS},
+    read_budget::{BudgetedReader, ReadBudget},
+    receive_buffer::ReceiveBuffer,
+    responder::StreamResponder,
+    window::WindowTuner,
 };
 use crate::{
-    budget::{Account, Places},
-    settings::Settings,
+    config::Config,
+    limits::{Account, Budget, ConcurrencyLimit},
 };
 
-/// Nearly the largest there is, so that stalled streams cannot starve the others.
-const CONNECTION_WINDOW: u32 = u32::MAX / 2 - MAX_BEATS;
+/// The connection window is nearly the largest possible, so that stalled streams cannot use it up
+/// and starve the others. The stream windows bound memory instead.
+const CONNECTION_WINDOW: u32 = u32::MAX / 2 - MAX_HEARTBEATS;
 
 const MAX_FRAME_SIZE: u32 = 64 * 1024;
 const MAX_HEADER_BYTES: u32 = 16 * 1024;
 
-/// Streams past the limit that are let in, so that they get a status and not a silent wait.
-const SPARE_STREAMS: u32 = 64;
+/// HTTP/2's own limit on streams is this much higher than ours. A call past our limit then gets a
+/// status, where the caller's library would otherwise queue it in silence.
+const EXTRA_STREAMS: u32 = 64;
 
-/// Frames may still come for a call that has ended. h2 ignores them for this many calls and for
-/// this long, and after that holds them against the connection.
-const ENDED_CALLS: (usize, Duration) = (1024, Duration::from_secs(30));
+/// Frames may still arrive for a stream that we have reset. h2 ignores them for this many streams
+/// and for this long, and after that treats them as protocol errors.
+const MAX_RESET_STREAMS: usize = 1024;
+const RESET_STREAM_DURATION: Duration = Duration::from_secs(30);
 
-/// How long a stream is kept for a caller that is still sending when its call has ended. Dropping
-/// it sends a reset, and HAProxy then discards the answers and the status that it has buffered.
-const LINGER: Duration = Duration::from_secs(2);
+/// How long a stream is kept open if its caller is still sending when the call ends. Dropping the
+/// stream resets it, and HAProxy then discards the responses and the status that it has buffered.
+const LINGER_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// Pings at the start, which measure the round trip. Any one of them may be held up.
-const FIRST_PINGS: u32 = 3;
-
-const PING_TIMEOUT: Duration = Duration::from_mins(1);
-
-pub fn builder(settings: &Settings) -> Builder {
-    let streams = settings.max_streams.saturating_add(SPARE_STREAMS);
-    let mut builder = Builder::new();
-    builder
-        .initial_window_size(u32::try_from(settings.stream_window.as_u64()).unwrap_or(u32::MAX))
-        .initial_connection_window_size(CONNECTION_WINDOW)
-        .max_frame_size(MAX_FRAME_SIZE)
-        .max_header_list_size(MAX_HEADER_BYTES)
-        // This guards against unread small frames, and h2 never refunds those of a call that has
-        // ended. None pile up here: each ration's frames are moved out before the next is read.
-        .data_frame_budget(usize::MAX)
-        .max_concurrent_reset_streams(ENDED_CALLS.0)
-        .reset_stream_duration(ENDED_CALLS.1)
-        .max_concurrent_streams(streams)
-        // A caller may cancel all its calls at once. The default takes 21 for an attack.
-        .max_pending_accept_reset_streams(streams as usize);
-    builder
+/// What the HTTP/2 connections of a server share.
+pub struct Http2Server {
+    builder: Builder,
+    initial_window: usize,
+    budget: Arc<Budget>,
+    lingering_streams: Arc<ConcurrencyLimit>,
 }
 
-/// A new stream.
-pub struct Arrival {
+pub struct Http2Connection<T> {
+    connection: Connection<Socket<T>, Bytes>,
+    read_budget: Arc<ReadBudget>,
+    window: Arc<WindowTuner>,
+    window_size: usize,
+    lingering_streams: Arc<ConcurrencyLimit>,
+    /// The futures that run in the connection's own task: small calls, and those that fill receive
+    /// buffers.
+    inline_tasks: FuturesUnordered<BoxFuture<'static, ()>>,
+}
+
+type Socket<T> = Heartbeat<Join<BudgetedReader<ReadHalf<T>>, WriteHalf<T>>>;
+
+pub struct IncomingStream {
     pub request: Request<Body>,
     pub responder: StreamResponder,
     pub account: Arc<Account>,
-    /// To be dropped when the call has ended. `None` if the whole request has come already.
-    pub in_use: Option<oneshot::Sender<()>>,
+    /// To be dropped when the call has ended. `None` if the whole request has arrived already.
+    pub call_guard: Option<oneshot::Sender<()>>,
 }
 
-type Io<T> = Heartbeat<Join<Rationed<ReadHalf<T>>, WriteHalf<T>>>;
+impl Http2Server {
+    pub fn new(config: &Config, budget: &Arc<Budget>) -> Self {
+        let max_streams = config.max_streams.saturating_add(EXTRA_STREAMS);
+        let mut builder = Builder::new();
+        builder
+            .initial_window_size(config.stream_window_bytes)
+            .initial_connection_window_size(CONNECTION_WINDOW)
+            .max_frame_size(MAX_FRAME_SIZE)
+            .max_header_list_size(MAX_HEADER_BYTES)
+            // This budget guards against unread small frames, but h2 never refunds those of a call
+            // that has ended. It is not needed here, where the read budget keeps them from piling up.
+            .data_frame_budget(usize::MAX)
+            .max_concurrent_reset_streams(MAX_RESET_STREAMS)
+            .reset_stream_duration(RESET_STREAM_DURATION)
+            .max_concurrent_streams(max_streams)
+            // A caller may cancel all its calls at once. By default, h2 takes 21 for an attack.
+            .max_pending_accept_reset_streams(max_streams as usize);
+        Self {
+            builder,
+            initial_window: config.stream_window_bytes as usize,
+            budget: Arc::clone(budget),
+            lingering_streams: ConcurrencyLimit::new(max_streams as usize),
+        }
+    }
 
-pub struct Http2<T> {
-    connection: Connection<Io<T>, Bytes>,
-    meter: Arc<Meter>,
-    window: Arc<StreamWindow>,
-    window_size: usize,
-    lingering: Arc<Places>,
-    /// What runs in the connection's own task: filling inboxes, and small calls.
-    chores: FuturesUnordered<BoxFuture<'static, ()>>,
-}
-
-impl<T: AsyncRead + AsyncWrite> Http2<T> {
-    /// Waits for the peer's preface.
-    pub async fn start(
-        builder: &Builder,
+    /// Waits for the peer's connection preface.
+    pub async fn handshake<T: AsyncRead + AsyncWrite>(
+        &self,
         io: T,
-        window: StreamWindow,
-        lingering: Arc<Places>,
-    ) -> io::Result<Self> {
-        let ((reader, writer), meter) = (io::split(io), Arc::default());
-        let io = Heartbeat::new(io::join(Rationed::new(reader, Arc::clone(&meter)), writer));
-        let connection = builder.handshake(io).await.map_err(|error| {
+    ) -> io::Result<Http2Connection<T>> {
+        let (reader, writer) = io::split(io);
+        let read_budget: Arc<ReadBudget> = Arc::default();
+        let reader = BudgetedReader::new(reader, Arc::clone(&read_budget));
+        let socket = Heartbeat::new(io::join(reader, writer));
+        let connection = self.builder.handshake(socket).await.map_err(|error| {
             let problem = "the peer does not speak HTTP/2, or expects TLS";
             error.into_io().unwrap_or_else(|| io::Error::new(io::ErrorKind::InvalidData, problem))
         })?;
-        let (window_size, window) = (window.first, Arc::new(window));
-        Ok(Self {
+        Ok(Http2Connection {
             connection,
-            meter,
-            window,
-            window_size,
-            lingering,
-            chores: FuturesUnordered::new(),
+            read_budget,
+            window: Arc::new(WindowTuner::new(self.initial_window, Arc::clone(&self.budget))),
+            window_size: self.initial_window,
+            lingering_streams: Arc::clone(&self.lingering_streams),
+            inline_tasks: FuturesUnordered::new(),
         })
     }
+}
 
-    /// Drives the connection until it closes. It may be dropped and called again.
+impl<T: AsyncRead + AsyncWrite> Http2Connection<T> {
+    /// Drives the connection until it closes, and runs the future that `start_call` makes of each
+    /// stream. This is cancel safe: it may be dropped and called again.
     pub async fn serve(
         &mut self,
-        mut answer: impl FnMut(Arrival) -> BoxFuture<'static, ()>,
+        mut start_call: impl FnMut(IncomingStream) -> BoxFuture<'static, ()>,
     ) -> Result<(), h2::Error> {
         future::poll_fn(|cx| {
-            self.meter.renew_ration();
-            self.fit_window();
+            self.read_budget.refill();
+            self.resize_window();
             while let Poll::Ready(stream) = self.connection.poll_accept(cx)? {
                 let Some((request, responder)) = stream else { return Poll::Ready(Ok(())) };
                 let (head, frames) = request.into_parts();
                 let account = Account::for_call(&self.window.budget);
-                let (body, in_use) = self.body_of(frames, &account, cx);
-                let (request, is_whole) = (Request::from_parts(head, body), in_use.is_none());
+                let (body, call_guard) = self.request_body(frames, &account, cx);
+                // A request that arrived whole is small, and spawning a task would cost more than
+                // answering it.
+                let runs_inline = call_guard.is_none();
+                let request = Request::from_parts(head, body);
                 let responder = StreamResponder::new(responder);
-                let call = answer(Arrival { request, responder, account, in_use });
-                // A request that came whole is small, and costs less to answer than to hand over.
-                if is_whole {
-                    self.chores.push(call);
+                let call = start_call(IncomingStream { request, responder, account, call_guard });
+                if runs_inline {
+                    self.inline_tasks.push(call);
                 } else {
                     tokio::spawn(call);
                 }
             }
-            while self.chores.poll_next_unpin(cx) == Poll::Ready(Some(())) {}
+            while self.inline_tasks.poll_next_unpin(cx) == Poll::Ready(Some(())) {}
             Poll::Pending
         })
         .await
     }
 
-    fn body_of(
+    /// Pings the peer at this interval, and completes if the peer is dead.
+    pub fn keepalive(&mut self, interval: Duration) -> BoxFuture<'static, ()> {
+        let Some(pings) = self.connection.ping_pong() else { return future::pending().boxed() };
+        keepalive::run(pings, interval, self.read_budget.clone(), self.window.clone()).boxed()
+    }
+
+    /// Tells the peer to open no more streams. The connection closes after the last has ended.
+    pub fn go_away(&mut self) {
+        self.connection.graceful_shutdown();
+    }
+
+    /// A new stream's body, and its [`IncomingStream::call_guard`].
+    fn request_body(
         &mut self,
         mut frames: RecvStream,
         account: &Arc<Account>,
         cx: &mut Context<'_>,
     ) -> (Body, Option<oneshot::Sender<()>>) {
-        let mut arrived = Vec::new();
+        let mut received = Vec::new();
         while let Poll::Ready(Some(Ok(frame))) = frames.poll_data(cx) {
-            arrived.extend_from_slice(&frame);
+            received.extend_from_slice(&frame);
         }
         if frames.is_end_stream() {
-            _ = frames.flow_control().release_capacity(arrived.len());
-            return (Body::new(Full::new(Bytes::from(arrived))), None);
+            _ = frames.flow_control().release_capacity(received.len());
+            return (Body::new(Full::new(Bytes::from(received))), None);
         }
-        let (inbox, fill) = Inbox::open(&arrived, frames, Arc::clone(&self.window), account);
-        let ((in_use, ended), lingering) = (oneshot::channel(), Arc::clone(&self.lingering));
+        let (buffer, fill) =
+            ReceiveBuffer::new(&received, frames, Arc::clone(&self.window), account);
+        let (call_guard, call_ended) = oneshot::channel();
+        let lingering_streams = Arc::clone(&self.lingering_streams);
         let linger = async move {
-            _ = ended.await;
-            if let Some(_place) = lingering.take_free() {
-                time::sleep(LINGER).await;
+            _ = call_ended.await;
+            if let Some(_permit) = lingering_streams.try_acquire() {
+                time::sleep(LINGER_TIMEOUT).await;
             }
         };
-        self.chores.push(Box::pin(async {
+        self.inline_tasks.push(Box::pin(async {
             future::select(pin!(fill), pin!(linger)).await;
         }));
-        (Body::new(inbox), Some(in_use))
+        (Body::new(buffer), Some(call_guard))
     }
 
-    fn fit_window(&mut self) {
-        let wanted = self.window.wanted(self.window_size);
-        let size = u32::try_from(wanted).unwrap_or(u32::MAX);
-        // This fails until the peer has acknowledged the last change.
-        if wanted != self.window_size && self.connection.set_initial_window_size(size).is_ok() {
-            self.window_size = wanted;
+    fn resize_window(&mut self) {
+        let target = self.window.target_size(self.window_size);
+        let size = u32::try_from(target).unwrap_or(u32::MAX);
+        // h2 refuses a new size until the peer has acknowledged the last. The next poll tries again.
+        if target != self.window_size && self.connection.set_initial_window_size(size).is_ok() {
+            self.window_size = target;
         }
-    }
-
-    /// Pings the peer, and completes when it leaves one unanswered and sends nothing else either.
-    pub fn silence(&mut self, between_pings: Duration) -> BoxFuture<'static, ()> {
-        let (pings, meter, window) =
-            (self.connection.ping_pong(), self.meter.clone(), self.window.clone());
-        async move {
-            let Some(mut pings) = pings else { return future::pending().await };
-            for count in 1_u64.. {
-                let (sent, mut read) = (Instant::now(), meter.bytes_read());
-                let mut pong = pin!(pings.ping(Ping::opaque()));
-                // On a slow link the reply waits behind the peer's data.
-                while time::timeout(PING_TIMEOUT, &mut pong).await.is_err() {
-                    if read == meter.bytes_read() {
-                        return;
-                    }
-                    read = meter.bytes_read();
-                }
-                window.note_round_trip(sent.elapsed());
-                if count >= FIRST_PINGS.into() {
-                    time::sleep(between_pings).await;
-                }
-            }
-        }
-        .boxed()
-    }
-
-    /// Tells the peer to open no more streams. The connection closes after the last.
-    pub fn go_away(&mut self) {
-        self.connection.graceful_shutdown();
     }
 }

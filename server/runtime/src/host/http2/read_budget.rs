@@ -1,4 +1,7 @@
-//! A reader that stops reading after each ration, so that what it has read is dealt with first.
+//! Limits how much h2 reads from the socket in one poll.
+//!
+//! h2 reads for as long as the socket has data, and queues every frame. Pausing it lets the
+//! connection move those frames into receive buffers before any more are read.
 
 use std::{
     io,
@@ -12,53 +15,55 @@ use std::{
 
 use tokio::io::{AsyncRead, AsyncReadExt, ReadBuf, Take};
 
-const RATION: usize = 32 * 1024;
+const BYTES_PER_POLL: usize = 32 * 1024;
 
-pub struct Rationed<R> {
+/// A reader that yields when its [`ReadBudget`] is spent.
+pub struct BudgetedReader<R> {
     reader: Take<R>,
-    meter: Arc<Meter>,
+    budget: Arc<ReadBudget>,
 }
 
-/// What a [`Rationed`] reader has read, and may read.
+/// The connection's handle on its reader, which h2 owns.
 #[derive(Default)]
-pub struct Meter {
-    read: AtomicUsize,
-    left: AtomicUsize,
+pub struct ReadBudget {
+    remaining: AtomicUsize,
+    total_read: AtomicUsize,
 }
 
-impl Meter {
-    pub fn renew_ration(&self) {
-        self.left.store(RATION, Relaxed);
+impl ReadBudget {
+    pub fn refill(&self) {
+        self.remaining.store(BYTES_PER_POLL, Relaxed);
     }
 
-    pub fn bytes_read(&self) -> usize {
-        self.read.load(Relaxed)
-    }
-}
-
-impl<R: AsyncRead> Rationed<R> {
-    pub fn new(reader: R, meter: Arc<Meter>) -> Self {
-        meter.renew_ration();
-        Self { reader: reader.take(0), meter }
+    pub fn total_read(&self) -> usize {
+        self.total_read.load(Relaxed)
     }
 }
 
-impl<R: AsyncRead + Unpin> AsyncRead for Rationed<R> {
+impl<R: AsyncRead> BudgetedReader<R> {
+    pub fn new(reader: R, budget: Arc<ReadBudget>) -> Self {
+        budget.refill();
+        Self { reader: reader.take(0), budget }
+    }
+}
+
+impl<R: AsyncRead + Unpin> AsyncRead for BudgetedReader<R> {
     fn poll_read(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        let (left, before) = (self.meter.left.load(Relaxed), buffer.filled().len());
-        if left == 0 {
+        let remaining = self.budget.remaining.load(Relaxed);
+        if remaining == 0 {
             cx.waker().wake_by_ref();
             return Poll::Pending;
         }
-        self.reader.set_limit(left as u64);
+        let filled_before = buffer.filled().len();
+        self.reader.set_limit(remaining as u64);
         ready!(Pin::new(&mut self.reader).poll_read(cx, buffer))?;
-        let read = buffer.filled().len() - before;
-        self.meter.left.store(left - read, Relaxed);
-        self.meter.read.fetch_add(read, Relaxed);
+        let read = buffer.filled().len() - filled_before;
+        self.budget.remaining.store(remaining - read, Relaxed);
+        self.budget.total_read.fetch_add(read, Relaxed);
         Poll::Ready(Ok(()))
     }
 }

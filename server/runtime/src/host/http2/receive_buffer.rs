@@ -1,7 +1,7 @@
-//! What a caller has sent on one stream and the server has not yet read.
+//! Buffers what a caller has sent on one stream and the server has not yet read.
 //!
-//! h2 keeps some 250 bytes for each unread frame, however small it is. Here the frames are run
-//! together as they arrive, so that a stream holds what flow control allows and no more.
+//! h2 keeps some 250 bytes for each unread frame, however small the frame is. Here the frames are
+//! concatenated as they arrive, so that a stream holds what flow control allows and no more.
 
 use std::{
     collections::VecDeque,
@@ -18,88 +18,92 @@ use http_body::Frame;
 use parking_lot::Mutex;
 use tonic::Status;
 
-use super::window::{Round, StreamWindow};
-use crate::budget::{Account, Claim, Reservation};
+use super::window::{ReadSample, WindowTuner};
+use crate::limits::{Account, Priority, Reservation};
 
-/// The reader copies what it takes, so it gets little at a time.
-const MAX_PIECE: usize = 32 * 1024;
+/// Chunks are small because the reader copies what it takes, and so holds each chunk twice.
+const MAX_CHUNK_BYTES: usize = 32 * 1024;
 
-/// A request's body.
-pub struct Inbox {
-    unread: Arc<Mutex<Unread>>,
-    window: Arc<StreamWindow>,
-    flow: FlowControl,
-    round: Round,
+/// The reading half of the buffer, which is the request's body.
+pub struct ReceiveBuffer {
+    shared: Arc<Mutex<Shared>>,
+    window: Arc<WindowTuner>,
+    flow_control: FlowControl,
+    sample: ReadSample,
 }
 
-struct Unread {
+/// The writing half. Dropping it closes the buffer, which is how a reader in another task learns of
+/// a cancel or a disconnect.
+struct Writer(Arc<Mutex<Shared>>);
+
+struct Shared {
     /// All but the last are full, and each is freed as it is read.
-    pieces: VecDeque<BytesMut>,
-    bytes: usize,
-    /// What needs no reservation: the first window.
-    free_bytes: usize,
-    room: Reservation,
-    /// Set once no more is taken in.
+    chunks: VecDeque<BytesMut>,
+    length: usize,
+    /// A stream's initial window needs no reservation.
+    exempt_bytes: usize,
+    reservation: Reservation,
+    /// Set once the buffer takes no more data.
     end: Option<Result<(), Status>>,
     reader: Option<Waker>,
 }
 
-/// A cancel or a disconnect must reach a reader in a task of its own, so dropping this tells it.
-struct Filler(Arc<Mutex<Unread>>);
-
-impl Inbox {
-    /// An inbox that starts with `arrived`, and the future that fills it until the request ends.
-    /// What comes when the inbox has been dropped is thrown away.
-    pub fn open(
-        arrived: &[u8],
+impl ReceiveBuffer {
+    /// Returns a buffer that starts with `received`, and the future that fills it until the request
+    /// ends. Data that arrives after the buffer has been dropped is discarded.
+    pub fn new(
+        received: &[u8],
         mut frames: RecvStream,
-        window: Arc<StreamWindow>,
+        window: Arc<WindowTuner>,
         account: &Arc<Account>,
     ) -> (Self, impl Future<Output = ()> + use<>) {
-        window.note_stream_opened();
-        let mut unread = Unread {
-            pieces: VecDeque::new(),
-            bytes: 0,
-            free_bytes: window.first,
-            room: Reservation::empty(account),
+        window.record_stream_opened();
+        let mut shared = Shared {
+            chunks: VecDeque::new(),
+            length: 0,
+            exempt_bytes: window.initial_size,
+            reservation: Reservation::empty(account),
             end: None,
             reader: None,
         };
-        unread.push(arrived);
-        let (unread, flow) = (Arc::new(Mutex::new(unread)), frames.flow_control().clone());
-        let (filler, shortage) = (Filler(Arc::clone(&unread)), account.budget().in_use());
+        shared.push(received);
+        let shared = Arc::new(Mutex::new(shared));
+        let flow_control = frames.flow_control().clone();
+        let writer = Writer(Arc::clone(&shared));
+        let out_of_memory = account.budget().exhausted();
         let fill = async move {
             while let Some(frame) = frames.data().await {
                 let Ok(frame) = frame else { return };
-                let mut unread = filler.0.lock();
-                if unread.end.is_none() && unread.pay_for(frame.len()) {
-                    unread.push(&frame);
+                let mut shared = writer.0.lock();
+                if shared.end.is_none() && shared.resize_reservation(frame.len()) {
+                    shared.push(&frame);
                 } else {
-                    unread.close(|| Err(Status::from_error(shortage.into())));
+                    shared.close(|| Err(Status::from_error(out_of_memory.into())));
                     _ = frames.flow_control().release_capacity(frame.len());
                 }
             }
-            filler.0.lock().close(|| Ok(()));
+            writer.0.lock().close(|| Ok(()));
         };
-        (Self { unread, window, flow, round: Round::default() }, fill)
+        (Self { shared, window, flow_control, sample: ReadSample::default() }, fill)
     }
 }
 
-impl Unread {
-    /// A piece that has grown a little at a time may have twice the room that it uses.
-    fn pay_for(&mut self, more: usize) -> bool {
-        let cost = 2 * (self.bytes + more).saturating_sub(self.free_bytes);
-        self.room.try_resize(cost, Claim::UnreadBytes)
+impl Shared {
+    /// Makes the reservation cover the buffered bytes and `additional` more, if memory allows.
+    fn resize_reservation(&mut self, additional: usize) -> bool {
+        // A chunk that has grown a little at a time may have twice the capacity that it uses.
+        let bytes = 2 * (self.length + additional).saturating_sub(self.exempt_bytes);
+        self.reservation.try_resize(bytes, Priority::ReceiveBuffer)
     }
 
     fn push(&mut self, mut bytes: &[u8]) {
-        self.bytes += bytes.len();
+        self.length += bytes.len();
         while !bytes.is_empty() {
-            if self.pieces.back().is_none_or(|last| last.len() == MAX_PIECE) {
-                self.pieces.push_back(BytesMut::new());
+            if self.chunks.back().is_none_or(|last| last.len() == MAX_CHUNK_BYTES) {
+                self.chunks.push_back(BytesMut::new());
             }
-            let Some(last) = self.pieces.back_mut() else { return };
-            let (fitting, rest) = bytes.split_at(bytes.len().min(MAX_PIECE - last.len()));
+            let Some(last) = self.chunks.back_mut() else { return };
+            let (fitting, rest) = bytes.split_at(bytes.len().min(MAX_CHUNK_BYTES - last.len()));
             last.extend_from_slice(fitting);
             bytes = rest;
         }
@@ -118,7 +122,7 @@ impl Unread {
     }
 }
 
-impl http_body::Body for Inbox {
+impl http_body::Body for ReceiveBuffer {
     type Data = Bytes;
     type Error = Status;
 
@@ -126,33 +130,35 @@ impl http_body::Body for Inbox {
         self: Pin<&mut Self>,
         cx: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
-        let Self { unread, window, flow, round } = self.get_mut();
-        let mut unread = unread.lock();
-        let Some(piece) = unread.pieces.pop_front() else {
-            unread.reader = Some(cx.waker().clone());
-            return unread.end.clone().map_or(Poll::Pending, |end| Poll::Ready(end.err().map(Err)));
+        let Self { shared, window, flow_control, sample } = self.get_mut();
+        let mut shared = shared.lock();
+        let Some(chunk) = shared.chunks.pop_front() else {
+            shared.reader = Some(cx.waker().clone());
+            return shared.end.clone().map_or(Poll::Pending, |end| Poll::Ready(end.err().map(Err)));
         };
-        unread.bytes -= piece.len();
-        unread.pay_for(0);
-        drop(unread);
-        window.note_read(round, piece.len(), Instant::now());
-        // Only now may the caller send that much more. This fails only on a stream that is over.
-        _ = flow.release_capacity(piece.len());
-        Poll::Ready(Some(Ok(Frame::data(piece.freeze()))))
+        shared.length -= chunk.len();
+        shared.resize_reservation(0);
+        drop(shared);
+        window.record_read(sample, chunk.len(), Instant::now());
+        // The caller may send more only now that the chunk has been read, which is the backpressure
+        // on requests. Releasing capacity fails only on a stream that has been closed.
+        _ = flow_control.release_capacity(chunk.len());
+        Poll::Ready(Some(Ok(Frame::data(chunk.freeze()))))
     }
 }
 
-impl Drop for Inbox {
+impl Drop for ReceiveBuffer {
     fn drop(&mut self) {
-        self.window.note_stream_closed();
-        let mut unread = self.unread.lock();
-        (unread.pieces, unread.end) = (VecDeque::new(), Some(Ok(())));
-        unread.room.shrink_to(0);
-        _ = self.flow.release_capacity(mem::take(&mut unread.bytes));
+        self.window.record_stream_closed();
+        let mut shared = self.shared.lock();
+        shared.chunks = VecDeque::new();
+        shared.end = Some(Ok(()));
+        shared.reservation.shrink_to(0);
+        _ = self.flow_control.release_capacity(mem::take(&mut shared.length));
     }
 }
 
-impl Drop for Filler {
+impl Drop for Writer {
     fn drop(&mut self) {
         self.0.lock().close(|| Err(Status::aborted("the caller has gone")));
     }

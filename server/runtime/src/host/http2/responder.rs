@@ -1,4 +1,4 @@
-//! The sending end of an HTTP/2 stream.
+//! The sending half of an HTTP/2 stream.
 
 use std::task::{Context, Poll};
 
@@ -7,59 +7,60 @@ use h2::{Reason, SendStream, server::SendResponse};
 use http::{HeaderMap, Response};
 use tokio::sync::oneshot;
 
-use crate::middleware::Responder;
+use crate::call::Responder;
 
-/// Sending fails only on a stream that is over, which [`Responder::poll_gone`] reports.
+/// Errors from h2 are ignored here. Sending fails only on a stream that has been closed, which
+/// [`Responder::poll_cancelled`] reports.
 pub struct StreamResponder {
-    start: SendResponse<Bytes>,
-    /// Once the headers have been sent.
-    stream: Option<SendStream<Bytes>>,
+    response: SendResponse<Bytes>,
+    /// `None` until the headers have been sent.
+    body: Option<SendStream<Bytes>>,
 }
 
-/// h2 drops this when it has written the last of it.
-struct Unsent {
+/// Data that is queued in h2, which drops it once it has written the last byte.
+struct Chunk {
     data: Bytes,
-    _until_written: oneshot::Sender<()>,
+    _flushed: oneshot::Sender<()>,
 }
 
 impl StreamResponder {
-    pub fn new(start: SendResponse<Bytes>) -> Self {
-        Self { start, stream: None }
+    pub fn new(response: SendResponse<Bytes>) -> Self {
+        Self { response, body: None }
     }
 }
 
 impl Responder for StreamResponder {
-    fn poll_gone(&mut self, cx: &mut Context<'_>) -> Poll<()> {
-        match &mut self.stream {
-            Some(stream) => stream.poll_reset(cx).map(drop),
-            None => self.start.poll_reset(cx).map(drop),
+    fn poll_cancelled(&mut self, cx: &mut Context<'_>) -> Poll<()> {
+        match &mut self.body {
+            Some(body) => body.poll_reset(cx).map(drop),
+            None => self.response.poll_reset(cx).map(drop),
         }
     }
 
-    fn send_headers(&mut self, headers: Response<()>, is_end: bool) {
-        self.stream = self.start.send_response(headers, is_end).ok();
+    fn send_headers(&mut self, headers: Response<()>, end_of_stream: bool) {
+        self.body = self.response.send_response(headers, end_of_stream).ok();
     }
 
-    fn send_data(&mut self, data: Bytes, unsent: oneshot::Sender<()>) {
-        if let Some(stream) = &mut self.stream {
-            _ = stream.send_data(Bytes::from_owner(Unsent { data, _until_written: unsent }), false);
+    fn send_data(&mut self, data: Bytes, flushed: oneshot::Sender<()>) {
+        if let Some(body) = &mut self.body {
+            _ = body.send_data(Bytes::from_owner(Chunk { data, _flushed: flushed }), false);
         }
     }
 
     fn send_trailers(&mut self, trailers: HeaderMap) {
-        if let Some(stream) = &mut self.stream {
-            _ = stream.send_trailers(trailers);
+        if let Some(body) = &mut self.body {
+            _ = body.send_trailers(trailers);
         }
     }
 
-    /// Only `REFUSED_STREAM` would reach the caller as `UNAVAILABLE`, but that one promises that
-    /// nothing was processed (RFC 9113, section 8.7).
+    /// The caller sees `CANCELLED`. Only `REFUSED_STREAM` would reach it as `UNAVAILABLE`, but that
+    /// code promises that nothing was processed (RFC 9113, section 8.7).
     fn reset(&mut self) {
-        self.start.send_reset(Reason::CANCEL);
+        self.response.send_reset(Reason::CANCEL);
     }
 }
 
-impl AsRef<[u8]> for Unsent {
+impl AsRef<[u8]> for Chunk {
     fn as_ref(&self) -> &[u8] {
         &self.data
     }

@@ -1,8 +1,9 @@
-//! Grows a connection's stream window to fit the link.
+//! Grows the flow-control window of a connection's streams to the link's bandwidth-delay product.
 //!
-//! A stream carries at most one window a round trip. What counts is how fast it is read, not how
-//! fast it arrives, so a caller that is stalled or waiting on searches gains nothing. Unread bytes
-//! beyond the first window are paid for from the budget.
+//! A stream carries at most one window in each round trip, so a distant caller needs a larger one.
+//! The window follows how fast the server reads rather than how fast data arrives, so it does not
+//! grow for a call that is stalled or waiting on the service. Buffered bytes beyond the initial
+//! window are reserved from the budget.
 
 use std::{
     sync::Arc,
@@ -11,120 +12,118 @@ use std::{
 
 use parking_lot::Mutex;
 
-use crate::budget::Budget;
+use crate::limits::Budget;
 
-const GROWTH: usize = 8;
-const LARGEST: usize = 16 << 20;
+const GROWTH_FACTOR: usize = 8;
+const MAX_WINDOW: usize = 16 << 20;
 
-/// The windows of one connection's streams may add up to at most this fraction of the budget.
-const BUDGET_SHARE: usize = 16;
+/// The windows of one connection's streams may add up to the budget divided by this.
+const BUDGET_DIVISOR: usize = 16;
 
-/// A quicker round trip is within one machine or rack, where the first window is plenty.
-const NEAR: Duration = Duration::from_millis(2);
+/// A shorter round trip is within one machine or rack, where the initial window is plenty.
+const MIN_ROUND_TRIP_FOR_GROWTH: Duration = Duration::from_millis(2);
 
-/// Shared by a connection and its streams.
-pub struct StreamWindow {
-    pub first: usize,
+/// Chooses the window size from measurements. A connection and its streams share one.
+pub struct WindowTuner {
+    pub initial_size: usize,
     pub budget: Arc<Budget>,
-    seen: Mutex<Seen>,
+    measured: Mutex<Measurements>,
 }
 
 #[derive(Default)]
-struct Seen {
+struct Measurements {
     /// The quickest reply to a ping.
     round_trip: Option<Duration>,
-    /// The most that one stream has read in a round trip.
-    most_read: usize,
+    /// The most bytes that have been read from one stream in one round trip.
+    max_read: usize,
     /// The streams whose requests have not all been read.
-    streams: usize,
+    open_streams: usize,
 }
 
-/// What one stream has read in the current round trip.
+/// When a stream's current round trip began, and the bytes that have been read from it since.
 #[derive(Default)]
-pub struct Round(Option<(Instant, usize)>);
+pub struct ReadSample(Option<(Instant, usize)>);
 
-impl StreamWindow {
-    pub fn new(first: usize, budget: Arc<Budget>) -> Self {
-        Self { first, budget, seen: Mutex::default() }
+impl WindowTuner {
+    pub fn new(initial_size: usize, budget: Arc<Budget>) -> Self {
+        Self { initial_size, budget, measured: Mutex::default() }
     }
 
-    pub fn note_round_trip(&self, took: Duration) {
-        let round_trip = &mut self.seen.lock().round_trip;
-        *round_trip = Some(round_trip.map_or(took, |quickest| quickest.min(took)));
+    pub fn record_round_trip(&self, duration: Duration) {
+        let round_trip = &mut self.measured.lock().round_trip;
+        *round_trip = Some(round_trip.map_or(duration, |quickest| quickest.min(duration)));
     }
 
-    pub fn note_stream_opened(&self) {
-        self.seen.lock().streams += 1;
+    pub fn record_stream_opened(&self) {
+        self.measured.lock().open_streams += 1;
     }
 
-    pub fn note_stream_closed(&self) {
-        self.seen.lock().streams -= 1;
+    pub fn record_stream_closed(&self) {
+        self.measured.lock().open_streams -= 1;
     }
 
-    pub fn note_read(&self, round: &mut Round, bytes: usize, now: Instant) {
-        let mut seen = self.seen.lock();
-        round.0.take_if(|(began, _)| seen.round_trip.is_some_and(|length| now - *began > length));
-        let (_, read) = round.0.get_or_insert((now, 0));
+    pub fn record_read(&self, sample: &mut ReadSample, bytes: usize, now: Instant) {
+        let mut measured = self.measured.lock();
+        sample
+            .0
+            .take_if(|(began, _)| measured.round_trip.is_some_and(|length| now - *began > length));
+        let (_, read) = sample.0.get_or_insert((now, 0));
         *read = read.saturating_add(bytes);
-        seen.most_read = seen.most_read.max(*read);
+        measured.max_read = measured.max_read.max(*read);
     }
 
-    /// What the window should be, given what it is.
-    pub fn wanted(&self, current: usize) -> usize {
-        let mut seen = self.seen.lock();
-        if seen.round_trip.is_some_and(|took| took < NEAR) || !self.budget.is_roomy() {
-            seen.most_read = 0;
-            return self.first;
+    /// The size that the window should have, given the size that it has.
+    pub fn target_size(&self, current: usize) -> usize {
+        let mut measured = self.measured.lock();
+        let is_near = measured.round_trip.is_some_and(|time| time < MIN_ROUND_TRIP_FOR_GROWTH);
+        if is_near || !self.budget.is_below_soft_limit() {
+            measured.max_read = 0;
+            return self.initial_size;
         }
-        let is_too_small = seen.round_trip.is_some() && seen.most_read >= current / 2;
-        let wanted = if is_too_small { current * GROWTH } else { current };
-        let share = self.budget.total() / BUDGET_SHARE;
-        // Rounded, so that not every new stream changes it.
-        wanted.min(LARGEST).min(share / seen.streams.next_power_of_two()).max(self.first)
+        let is_too_small = measured.round_trip.is_some() && measured.max_read >= current / 2;
+        let wanted = if is_too_small { current * GROWTH_FACTOR } else { current };
+        // The number of streams is rounded up, so that not every new stream changes the window.
+        let share =
+            self.budget.total() / BUDGET_DIVISOR / measured.open_streams.next_power_of_two();
+        wanted.min(MAX_WINDOW).min(share).max(self.initial_size)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use bytesize::ByteSize;
-
     use super::*;
-    use crate::budget::{Account, Claim, Reservation};
+    use crate::limits::{Account, Priority, Reservation};
 
-    const FIRST: usize = 256 << 10;
+    const INITIAL: usize = 256 << 10;
 
-    /// After a window's worth has been read in ten pieces, this many milliseconds apart.
-    fn window(round_trip: u64, between_reads: u64, budget: ByteSize) -> StreamWindow {
-        let budget = Budget::new(budget);
-        let (window, mut round, began) =
-            (StreamWindow::new(FIRST, budget), Round::default(), Instant::now());
-        window.note_round_trip(Duration::from_millis(round_trip));
-        for piece in 0..10 {
-            window.note_read(
-                &mut round,
-                FIRST / 10,
-                began + Duration::from_millis(piece * between_reads),
-            );
+    /// A tuner after one window has been read in ten chunks. Times are in milliseconds.
+    fn tuner(round_trip: u64, between_reads: u64, budget: usize) -> WindowTuner {
+        let tuner = WindowTuner::new(INITIAL, Budget::new(budget));
+        let (mut sample, began) = (ReadSample::default(), Instant::now());
+        tuner.record_round_trip(Duration::from_millis(round_trip));
+        for chunk in 0..10 {
+            let now = began + Duration::from_millis(chunk * between_reads);
+            tuner.record_read(&mut sample, INITIAL / 10, now);
         }
-        window
+        tuner
     }
 
     #[test]
-    fn it_grows_only_when_distance_is_what_holds_the_reading_back() {
-        let wanted = |round_trip, between_reads| {
-            window(round_trip, between_reads, ByteSize::gib(1)).wanted(FIRST)
+    fn the_window_grows_only_when_the_round_trip_limits_reading() {
+        let target = |round_trip, between_reads| {
+            tuner(round_trip, between_reads, 1 << 30).target_size(INITIAL)
         };
-        assert_eq!([wanted(50, 1), wanted(50, 30), wanted(1, 0)], [8 * FIRST, FIRST, FIRST]);
+        assert_eq!([target(50, 1), target(50, 30), target(1, 0)], [8 * INITIAL, INITIAL, INITIAL]);
     }
 
     #[test]
-    fn it_stays_within_the_budget_and_shrinks_when_that_is_tight() {
-        let window = window(50, 1, ByteSize::mib(16));
-        assert_eq!(window.wanted(FIRST), 1 << 20);
-        (0..2).for_each(|_| window.note_stream_opened());
-        assert_eq!(window.wanted(1 << 20), 1 << 19);
-        let mut unread = Reservation::empty(&Account::for_call(&window.budget));
-        assert!(unread.try_resize(9 << 20, Claim::UnreadBytes));
-        assert_eq!(window.wanted(1 << 20), FIRST);
+    fn the_window_stays_within_the_budget_and_shrinks_past_the_soft_limit() {
+        let tuner = tuner(50, 1, 16 << 20);
+        assert_eq!(tuner.target_size(INITIAL), 1 << 20);
+        (0..2).for_each(|_| tuner.record_stream_opened());
+        assert_eq!(tuner.target_size(1 << 20), 1 << 19);
+        let mut buffered = Reservation::empty(&Account::for_call(&tuner.budget));
+        assert!(buffered.try_resize(9 << 20, Priority::ReceiveBuffer));
+        assert_eq!(tuner.target_size(1 << 20), INITIAL);
     }
 }

@@ -1,0 +1,119 @@
+//! One holder's part of the budget.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+
+use super::{Budget, BudgetError, Priority, Registration};
+
+/// The memory that one call, or one cache, has reserved from the [`Budget`].
+#[derive(Debug)]
+pub struct Account {
+    budget: Arc<Budget>,
+    /// The first bytes that the account reserves, which are not charged to the budget.
+    exempt: usize,
+    reserved: Mutex<usize>,
+    eviction: Notify,
+}
+
+impl Account {
+    /// The memory that each call may use outside the budget, so that small calls still succeed when
+    /// the budget is full.
+    pub(crate) const EXEMPT_BYTES: usize = 96 * 1024;
+
+    pub(crate) fn for_call(budget: &Arc<Budget>) -> Arc<Self> {
+        Self::new(budget, Self::EXEMPT_BYTES)
+    }
+
+    /// An account that is charged for every byte.
+    pub fn for_cache(budget: &Arc<Budget>) -> Arc<Self> {
+        Self::new(budget, 0)
+    }
+
+    fn new(budget: &Arc<Budget>, exempt: usize) -> Arc<Self> {
+        let budget = Arc::clone(budget);
+        Arc::new(Self { budget, exempt, reserved: Mutex::new(0), eviction: Notify::new() })
+    }
+
+    /// The budget that the account draws on.
+    pub fn budget(&self) -> &Arc<Budget> {
+        &self.budget
+    }
+
+    /// The sum of the account's reservations.
+    pub fn reserved(&self) -> usize {
+        *self.reserved.lock()
+    }
+
+    /// Lets the call be evicted for its memory, until the registration is dropped.
+    pub(crate) fn mark_stalled(self: &Arc<Self>) -> Registration {
+        self.budget.stalled_calls.register(Arc::clone(self))
+    }
+
+    /// Completes when the call is stalled, and another call needs its memory or its permit.
+    pub(crate) async fn evicted(&self) {
+        self.eviction.notified().await;
+    }
+
+    pub(super) fn evict(&self) {
+        self.eviction.notify_one();
+    }
+
+    pub(super) fn try_acquire(&self, bytes: usize, priority: Priority) -> bool {
+        let mut reserved = self.reserved.lock();
+        let sum = reserved.saturating_add(bytes);
+        let extra_charge = self.charge_for(sum) - self.charge_for(*reserved);
+        let is_granted = self.budget.try_acquire(extra_charge, priority);
+        if is_granted {
+            *reserved = sum;
+        }
+        is_granted
+    }
+
+    pub(super) fn release(&self, bytes: usize) {
+        let mut reserved = self.reserved.lock();
+        self.budget.release(self.charge_for(*reserved) - self.charge_for(*reserved - bytes));
+        *reserved -= bytes;
+    }
+
+    /// Reclaims caches and evicts stalled calls until `bytes` more would fit. Returns whether any
+    /// memory is yet to be released as a result. A cache or a call leaves its queue when it is
+    /// chosen, so calling this in a loop comes to an end.
+    pub(super) fn free_up(&self, bytes: usize) -> Result<bool, BudgetError> {
+        let budget = &*self.budget;
+        let needed = || self.charge_for(self.reserved().saturating_add(bytes));
+        let is_short = |releasing: usize| {
+            let extra_charge = needed().saturating_sub(self.charged());
+            budget.used().saturating_add(extra_charge).saturating_sub(releasing) > budget.total()
+        };
+        let mut releasing = 0;
+        // Only the new bytes are checked here, since some of this account may be reclaimable too.
+        let could_fit = self.charge_for(bytes) <= budget.total();
+        while could_fit
+            && is_short(releasing)
+            && let Some(cache) = budget.caches.pop_first(|_| true)
+        {
+            releasing += cache.upgrade().map_or(0, |cache| cache.reclaim());
+        }
+        if needed() > budget.total() {
+            return Err(budget.too_large(needed()));
+        }
+        while is_short(releasing)
+            && let Some(stalled) = budget.stalled_calls.pop_first(|account| account.charged() > 0)
+        {
+            releasing += stalled.charged();
+            stalled.evict();
+        }
+        Ok(releasing > 0)
+    }
+
+    /// The part of the account that counts against the budget.
+    fn charged(&self) -> usize {
+        self.charge_for(self.reserved())
+    }
+
+    fn charge_for(&self, reserved: usize) -> usize {
+        reserved.saturating_sub(self.exempt)
+    }
+}
