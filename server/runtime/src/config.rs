@@ -43,7 +43,7 @@ pub struct TlsFiles {
 /// The service to serve, and what the runtime must know of it.
 #[derive(Debug)]
 pub struct ServiceSpec<S> {
-    /// A server that tonic has generated.
+    /// A server that tonic has generated. It needs no compression, which the runtime does for it.
     pub service: S,
     /// The service's encoded `FileDescriptorSet`. Reflection serves it, and the methods' names and
     /// kinds are taken from it.

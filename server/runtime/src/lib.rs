@@ -10,7 +10,7 @@
 //! - A [`Server`] is made from a [`Config`], [`Metrics`] and a [`ServiceSpec`]. It either serves a
 //!   listener with its own HTTP/2 host, or is mounted in another host as a [`TowerService`].
 //! - A [`Call`] is one RPC. A handler finds it in the request's extensions, and uses it to reserve
-//!   memory and to learn that the RPC has been cancelled.
+//!   memory. A handler learns of a cancel by being dropped.
 //! - A [`Reservation`] is some bytes of the server's memory [`Budget`]. It is stored beside the
 //!   value that it pays for, and dropping it releases the bytes.
 //!
@@ -18,7 +18,7 @@
 //!
 //! ```text
 //! host/ ----------> call/lifecycle.rs --> call/request_body.rs ----> services/
-//! socket, TLS,      admission, deadline,  whole messages, paid for   the service,
+//! socket, TLS,      admission, deadline,  whole, reserved messages   the service,
 //! HTTP/2 stream     eviction, status <--- call/response_sender.rs <- health, reflection
 //! ```
 //!
@@ -29,15 +29,15 @@
 //! | `host/` | connections, TLS and HTTP/2, or the adapter for another host |
 //! | `services/` | routing to the service, to health checks and to reflection |
 //! | `call/` | the life of a call, from its admission to its status and its line in the log |
-//! | `grpc/` | gRPC's headers and message framing |
+//! | `grpc/` | gRPC's headers, message framing and compression |
 //! | `metrics/` | the Prometheus registry |
 //! | `limits/` | the memory budget, concurrency permits and eviction |
 //!
 //! # Invariants
 //!
 //! - One future owns a call's work, and drops it at a cancel, a deadline or an eviction.
-//! - A call has one status. The first reason to end it wins, and the caller, the log and the
-//!   metrics all get that one.
+//! - A call has ended when its status has been sent, or its stream reset. Only then do the log and
+//!   the metrics report it, so they never show `OK` for a response that was cut short.
 //! - Memory that a caller can make grow is covered by a [`Reservation`] or by HTTP/2 flow control.
 //! - A call that is over a limit is rejected at once rather than queued, so that its caller can try
 //!   another replica.

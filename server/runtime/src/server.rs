@@ -11,7 +11,6 @@ use crate::{
     config::{Config, ServiceSpec},
     error::Error,
     host::{Connections, Listener, Tls, TowerService, admin, listener},
-    limits::Budget,
     metrics::Metrics,
     services::{GrpcService, Router},
     shutdown::Shutdown,
@@ -46,11 +45,8 @@ impl Server {
     ) -> Result<Self, Error> {
         let tls = config.tls.clone().map(Tls::load).transpose()?;
         let shutdown = Shutdown::default();
-        let budget = Budget::new(config.budget_bytes);
-        let reasons = spec.rejection_reasons;
         let routes = Router::routes(spec, config, &shutdown)?;
-        let handler =
-            Arc::new(CallHandler::new(routes, reasons, budget, config, &metrics, &shutdown)?);
+        let handler = Arc::new(CallHandler::new(routes, config, &metrics, &shutdown)?);
         let connections = Connections::new(&handler, tls.clone(), config, &metrics, &shutdown);
         Ok(Self {
             handler,

@@ -9,7 +9,7 @@ use std::{convert::Infallible, sync::Arc, time::Duration};
 use futures_util::{FutureExt, future::BoxFuture};
 use http::{Request, Response};
 use tokio::time;
-use tonic::{Status, body::Body};
+use tonic::{Code, Status, body::Body};
 
 use super::{
     Call, Peer, Rejection, Responder,
@@ -21,7 +21,7 @@ use super::{
 use crate::{
     config::Config,
     error::Error,
-    grpc::headers,
+    grpc::headers::{self, Encodings},
     limits::{Account, Budget, ConcurrencyLimit},
     metrics::Metrics,
     shutdown::Shutdown,
@@ -40,8 +40,12 @@ pub type ResponseFuture = BoxFuture<'static, Result<Response<Body>, Infallible>>
 
 /// The services that calls are passed to.
 pub struct Routes {
-    /// An encoded `FileDescriptorSet` for each service.
-    pub descriptors: Vec<&'static [u8]>,
+    /// The service's encoded `FileDescriptorSet`.
+    pub service_descriptors: &'static [u8],
+    /// Those of health checking and reflection.
+    pub built_in_descriptors: Vec<&'static [u8]>,
+    /// The service's own reasons for rejecting a call.
+    pub rejection_reasons: &'static [&'static str],
     pub call: Box<dyn Fn(Request<Body>) -> ResponseFuture + Send + Sync>,
 }
 
@@ -65,21 +69,31 @@ pub struct CallHandler {
     request_limits: Arc<RequestLimits>,
 }
 
-/// Ends a call when its future is dropped. It releases the permit too, because the service's
-/// threads may keep the [`Call`] itself for a while longer.
-struct EndOnDrop(Arc<Call>);
+/// The state of [`CallHandler::serve`]. Dropping it ends the call, so the call is reported exactly
+/// once, even if its host drops the future.
+struct OpenCall<R: Responder> {
+    call: Arc<Call>,
+    sender: ResponseSender<R>,
+    /// The status that the service or a rejection gave, once it has been queued for the caller.
+    status: Option<Status>,
+    /// Set if the deadline or an eviction came before the caller had taken everything.
+    abort_status: Option<Status>,
+}
 
 impl CallHandler {
     pub fn new(
         routes: Routes,
-        service_rejection_reasons: &[&'static str],
-        budget: Arc<Budget>,
         config: &Config,
         metrics: &Metrics,
         shutdown: &Shutdown,
     ) -> Result<Self, Error> {
-        let methods = Methods::from_descriptors(&routes.descriptors, metrics)
-            .map_err(|error| Error::Descriptors(error.into()))?;
+        let methods = Methods::from_descriptors(
+            routes.service_descriptors,
+            &routes.built_in_descriptors,
+            metrics,
+        )
+        .map_err(|error| Error::Descriptors(error.into()))?;
+        let budget = Budget::new(config.budget_bytes);
         let max_streams = config.max_streams as usize;
         let streams = ConcurrencyLimit::new(max_streams);
         metrics.register_gauge_of(
@@ -103,7 +117,7 @@ impl CallHandler {
         );
         Ok(Self {
             budget,
-            rejections: RejectionReporter::new(metrics, service_rejection_reasons),
+            rejections: RejectionReporter::new(metrics, routes.rejection_reasons),
             routes,
             methods,
             streams,
@@ -122,7 +136,7 @@ impl CallHandler {
     /// Serves one call. This completes once the caller has taken the whole response, or never will.
     pub async fn serve(
         &self,
-        request: Request<Body>,
+        mut request: Request<Body>,
         origin: CallOrigin,
         mut responder: impl Responder,
     ) {
@@ -134,21 +148,26 @@ impl CallHandler {
         let timeout = headers::timeout(&request);
         let valid_timeout = timeout.as_ref().ok().copied().flatten();
         let call =
-            Call::start(method, peer, account, request.headers(), valid_timeout, &self.rejections);
-        let EndOnDrop(call) = &EndOnDrop(call);
-        let mut sender = ResponseSender::new(responder);
+            &Call::start(method, peer, account, request.headers(), valid_timeout, &self.rejections);
+        let encodings = Encodings::negotiate(request.headers_mut());
+        let sender =
+            ResponseSender::new(responder, encodings.as_ref().copied().unwrap_or_default());
+        let mut open =
+            OpenCall { call: Arc::clone(call), sender, status: None, abort_status: None };
 
         let run_to_completion = async {
             let respond = async {
-                self.admit(call, rejection).await?;
+                // Headers are checked first, so that a call that is bound to fail evicts no other.
                 timeout?;
-                let request = request_body::wrap(request, call, &self.request_limits)?;
+                let is_gzip = encodings?.gzip_requests;
+                self.admit(call, rejection).await?;
+                let request = request_body::wrap(request, call, &self.request_limits, is_gzip);
                 let response = (self.routes.call)(request).map(|Ok(response)| response);
-                sender.send_response(response, call).await
+                open.sender.send_response(response, call).await
             };
             let status = respond.await.unwrap_or_else(|status| status);
-            sender.send_status(call.end(|| status));
-            _ = sender.flushed(call).await;
+            open.sender.send_status(open.status.insert(status));
+            _ = open.sender.flushed(call).await;
         };
         let (abort_status, flush_timeout) = tokio::select! {
             biased;
@@ -161,8 +180,8 @@ impl CallHandler {
                 (call.reject(Rejection::Evicted), self.request_limits.idle_timeout)
             }
         };
-        sender.send_status(call.end(|| abort_status));
-        self.flush_or_reset(call, sender, flush_timeout).await;
+        open.sender.send_status(open.abort_status.insert(abort_status));
+        self.flush_or_reset(call, &mut open.sender, flush_timeout).await;
     }
 
     /// Gives a call its permit, or rejects it at once so that its caller can try another replica.
@@ -187,15 +206,15 @@ impl CallHandler {
     async fn flush_or_reset(
         &self,
         call: &Call,
-        mut sender: ResponseSender<impl Responder>,
+        sender: &mut ResponseSender<impl Responder>,
         timeout: Duration,
     ) {
         call.set_permit(None);
         if sender.is_flushed() {
             return;
         }
-        let can_spare_memory = call.send_buffers().lock().bytes() <= Account::EXEMPT_BYTES
-            || self.budget.is_below_soft_limit();
+        let can_spare_memory =
+            call.send_buffer_bytes() <= Account::EXEMPT_BYTES || self.budget.is_below_soft_limit();
         if can_spare_memory && let Some(permit) = self.closing_streams.acquire_or_evict().await {
             call.set_permit(Some(permit));
             tokio::select! {
@@ -208,9 +227,14 @@ impl CallHandler {
     }
 }
 
-impl Drop for EndOnDrop {
+impl<R: Responder> Drop for OpenCall<R> {
     fn drop(&mut self) {
-        self.0.end(response_sender::cancelled);
-        self.0.set_permit(None);
+        // A call has succeeded only if all its responses were written.
+        let status =
+            self.status.take().filter(|it| it.code() != Code::Ok || self.sender.is_flushed());
+        let status = status.or(self.abort_status.take()).unwrap_or_else(response_sender::cancelled);
+        self.call.record_end(&status);
+        // The service's threads may keep the `Call` for a while longer, but not its permit.
+        self.call.set_permit(None);
     }
 }

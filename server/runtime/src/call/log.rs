@@ -28,9 +28,16 @@ impl CallLog {
 
     /// `is_aggregated` means that the call is counted in a periodic summary of rejections.
     pub fn write(&self, call: &Call, status: &Status, duration: Duration, is_aggregated: bool) {
-        // These are the callers' own doing, and can come thousands of times a second.
-        let is_routine = is_aggregated
-            || matches!(status.code(), Code::Ok | Code::Cancelled | Code::InvalidArgument);
+        // Any other ending is a success or the caller's own doing, and can come with every call.
+        let is_notable = matches!(
+            status.code(),
+            Code::DeadlineExceeded
+                | Code::ResourceExhausted
+                | Code::Unavailable
+                | Code::Internal
+                | Code::Unknown
+        );
+        let is_routine = is_aggregated || !is_notable;
         if is_routine && !enabled!(Level::DEBUG) {
             return;
         }

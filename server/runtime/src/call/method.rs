@@ -1,7 +1,7 @@
 //! The methods that are served, from their descriptors. Logs and metrics use these names and never
 //! the path that a caller sent, which could have any number of values.
 
-use std::sync::Arc;
+use std::{iter, sync::Arc};
 
 use prost::{DecodeError, Message};
 use prost_types::{FileDescriptorSet, MethodDescriptorProto};
@@ -13,6 +13,8 @@ pub struct Method {
     pub name: String,
     pub streams_requests: bool,
     pub is_health_check: bool,
+    /// Whether it belongs to health checking or reflection, and not to the service.
+    pub is_built_in: bool,
     pub metrics: MethodMetrics,
 }
 
@@ -23,14 +25,23 @@ pub struct Methods {
 
 impl Methods {
     /// Takes encoded `FileDescriptorSet`s.
-    pub fn from_descriptors(sets: &[&[u8]], metrics: &Metrics) -> Result<Self, DecodeError> {
+    pub fn from_descriptors(
+        service: &[u8],
+        built_in: &[&[u8]],
+        metrics: &Metrics,
+    ) -> Result<Self, DecodeError> {
         let mut known = Vec::new();
-        for &set in sets {
+        let built_in = built_in.iter().map(|&set| (set, true));
+        for (set, is_built_in) in iter::once((service, false)).chain(built_in) {
             for file in FileDescriptorSet::decode(set)?.file {
                 for service in &file.service {
                     let name = format!("{}.{}", file.package(), service.name());
-                    let describe =
-                        |method| Arc::new(Method::from_descriptor(&name, method, metrics));
+                    let describe = |method| {
+                        Arc::new(Method {
+                            is_built_in,
+                            ..Method::from_descriptor(&name, method, metrics)
+                        })
+                    };
                     known.extend(service.method.iter().map(describe));
                 }
             }
@@ -66,6 +77,7 @@ impl Method {
             name: name.into(),
             streams_requests: false,
             is_health_check: false,
+            is_built_in: false,
             metrics: metrics.rpc.for_method(kind, service, name),
         }
     }
@@ -78,8 +90,10 @@ mod tests {
 
     #[test]
     fn names_and_kinds_come_from_the_descriptors() {
-        let sets = [echo::descriptors(), tonic_health::pb::FILE_DESCRIPTOR_SET];
-        let methods = Methods::from_descriptors(&sets, &Metrics::new("test", "0")).unwrap();
+        let built_in = [tonic_health::pb::FILE_DESCRIPTOR_SET];
+        let methods =
+            Methods::from_descriptors(echo::descriptors(), &built_in, &Metrics::new("test", "0"))
+                .unwrap();
         for (path, expected) in [
             ("/toy.Echo/Stream", ("Stream", true, false)),
             ("/toy.Echo/Unary", ("Unary", false, false)),

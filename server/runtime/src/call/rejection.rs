@@ -19,7 +19,7 @@ use crate::{limits::BudgetError, metrics::Metrics};
 const SUMMARY_INTERVAL: Duration = Duration::from_secs(10);
 
 /// Every value of [`Rejection::reason`], so that each has its series from the start.
-const REASONS: [&str; 8] = [
+const REASONS: [&str; 9] = [
     "max_streams",
     "max_connections",
     "work_budget",
@@ -28,6 +28,7 @@ const REASONS: [&str; 8] = [
     "idle_timeout",
     "stuck",
     "shutdown",
+    "certificate_expired",
 ];
 
 /// A limit that ends a call. Its text is the message of the call's status.
@@ -41,6 +42,8 @@ pub enum Rejection {
     Memory(BudgetError),
     #[error("the request is over the limit of {0} bytes (--max-message-size)")]
     MessageTooLarge(usize),
+    #[error("a request to health checking or reflection is limited to {0} bytes")]
+    BuiltInMessageTooLarge(usize),
     #[error("no request came for {} (--idle-timeout)", humantime::format_duration(*.0))]
     Idle(Duration),
     #[error(
@@ -50,15 +53,17 @@ pub enum Rejection {
     Evicted,
     #[error("the server is shutting down")]
     ShuttingDown,
+    #[error("the certificate that this connection was opened with has expired")]
+    CertificateExpired,
 }
 
 impl Rejection {
     /// `UNAVAILABLE` if sending the same request again can help, and `RESOURCE_EXHAUSTED` if not.
     pub fn code(self) -> Code {
         match self {
-            Self::Memory(BudgetError::TooLarge { .. }) | Self::MessageTooLarge(_) => {
-                Code::ResourceExhausted
-            }
+            Self::Memory(BudgetError::TooLarge { .. })
+            | Self::MessageTooLarge(_)
+            | Self::BuiltInMessageTooLarge(_) => Code::ResourceExhausted,
             _ => Code::Unavailable,
         }
     }
@@ -70,10 +75,11 @@ impl Rejection {
             Self::TooManyConnections(_) => "max_connections",
             Self::Memory(BudgetError::Exhausted { .. }) => "work_budget",
             Self::Memory(BudgetError::TooLarge { .. }) => "call_too_large",
-            Self::MessageTooLarge(_) => "max_message_size",
+            Self::MessageTooLarge(_) | Self::BuiltInMessageTooLarge(_) => "max_message_size",
             Self::Idle(_) => "idle_timeout",
             Self::Evicted => "stuck",
             Self::ShuttingDown => "shutdown",
+            Self::CertificateExpired => "certificate_expired",
         }
     }
 }

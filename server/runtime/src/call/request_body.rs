@@ -18,15 +18,15 @@ use tonic::{Status, body::Body};
 
 use super::{Call, Rejection};
 use crate::{
-    grpc::{
-        framing::{self, PREFIX_BYTES, Prefix},
-        headers,
-    },
+    grpc::framing::{self, PREFIX_BYTES, Prefix},
     limits::{BudgetError, Reservation, Reserved},
 };
 
 /// A long message is read in chunks. Each chunk shows that its caller is neither idle nor stalled.
 const CHUNK_BYTES: usize = 16 * 1024;
+
+/// Health checking and reflection need no longer requests, and reserve no memory for what they decode.
+const MAX_BUILT_IN_MESSAGE_BYTES: usize = 16 * 1024;
 
 pub struct RequestLimits {
     pub max_message_bytes: usize,
@@ -40,10 +40,10 @@ pub fn wrap(
     mut request: Request<Body>,
     call: &Arc<Call>,
     limits: &Arc<RequestLimits>,
-) -> Result<Request<Body>, Status> {
-    let is_gzip = headers::negotiate_gzip(request.headers_mut())?;
+    is_gzip: bool,
+) -> Request<Body> {
     request.extensions_mut().insert(Arc::clone(call));
-    Ok(request.map(|body| {
+    request.map(|body| {
         let reader = MessageReader {
             call: Arc::clone(call),
             limits: Arc::clone(limits),
@@ -57,7 +57,7 @@ pub fn wrap(
             Ok::<_, Status>(messages.map(|messages| (Frame::data(messages), reader)))
         });
         Body::new(StreamBody::new(frames))
-    }))
+    })
 }
 
 struct MessageReader {
@@ -89,7 +89,7 @@ impl MessageReader {
             return Ok(None);
         }
         // Small messages that have arrived whole are passed on together, with no copy.
-        let small = CHUNK_BYTES.min(self.limits.max_message_bytes);
+        let small = CHUNK_BYTES.min(self.max_message_bytes());
         let (count, length) = framing::whole_messages(&self.body.buffered)
             .take_while(|prefix| prefix.compressed_flag == 0 && prefix.length <= small)
             .fold((0, 0), |(count, length), prefix| (count + 1, length + prefix.framed_length()));
@@ -138,7 +138,7 @@ impl MessageReader {
         let mut decoder = MultiGzDecoder::new(compressed);
         let mut message = self.new_buffer();
         message.resize(PREFIX_BYTES, 0);
-        let one_past_limit = self.limits.max_message_bytes.saturating_add(PREFIX_BYTES + 1);
+        let one_past_limit = self.max_message_bytes().saturating_add(PREFIX_BYTES + 1);
         loop {
             let chunk_end = self.grow_for_chunk(&mut message, one_past_limit).await?;
             let mut chunk = decoder.by_ref().take((chunk_end - message.len()) as u64);
@@ -146,7 +146,7 @@ impl MessageReader {
             read.map_err(|it| Status::internal(format!("the request is not valid gzip: {it}")))?;
             self.check_length(message.len() - PREFIX_BYTES)?;
             if message.len() < chunk_end {
-                Prefix::write(&mut message);
+                Prefix::write(&mut message, false);
                 return Ok(message);
             }
         }
@@ -178,12 +178,19 @@ impl MessageReader {
         Ok(chunk_end)
     }
 
-    fn check_length(&self, length: usize) -> Result<(), Status> {
+    fn max_message_bytes(&self) -> usize {
         let limit = self.limits.max_message_bytes;
-        if length > limit {
+        if self.call.method.is_built_in { limit.min(MAX_BUILT_IN_MESSAGE_BYTES) } else { limit }
+    }
+
+    fn check_length(&self, length: usize) -> Result<(), Status> {
+        let limit = self.max_message_bytes();
+        if length <= limit {
+            Ok(())
+        } else if limit == self.limits.max_message_bytes {
             Err(self.call.reject(Rejection::MessageTooLarge(limit)))
         } else {
-            Ok(())
+            Err(self.call.reject(Rejection::BuiltInMessageTooLarge(limit)))
         }
     }
 

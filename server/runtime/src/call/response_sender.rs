@@ -15,11 +15,11 @@ use futures_util::FutureExt;
 use http::{HeaderMap, Response};
 use http_body::Frame;
 use http_body_util::BodyExt;
-use tokio::sync::oneshot::{self, error::TryRecvError};
+use tokio::{sync::oneshot, task};
 use tonic::{Status, body::Body};
 
 use super::Call;
-use crate::grpc::framing;
+use crate::grpc::{framing, gzip, headers::Encodings};
 
 /// A long response is sent in chunks, so that a slow reader's progress shows.
 const CHUNK_BYTES: usize = 64 * 1024;
@@ -32,7 +32,7 @@ pub trait Responder: Send {
 
     fn send_headers(&mut self, headers: Response<()>, end_of_stream: bool);
 
-    /// The host drops `flushed` once it has written the data.
+    /// The host signals `flushed` once it has written the data, or drops it if it discards the data.
     fn send_data(&mut self, data: Bytes, flushed: oneshot::Sender<()>);
 
     fn send_trailers(&mut self, trailers: HeaderMap);
@@ -43,22 +43,36 @@ pub trait Responder: Send {
 
 pub struct ResponseSender<R> {
     responder: R,
+    encodings: Encodings,
     sent: Sent,
     /// The part of the current messages that has not been given to the host.
     unsent: Bytes,
-    /// Closes when the host has written the latest chunk.
-    chunk_in_flight: Option<oneshot::Receiver<()>>,
+    last_chunk: Chunk,
 }
 
+/// What the host has been given.
 enum Sent {
     Nothing,
     Headers,
     Status,
 }
 
+/// What has become of the latest chunk that the host was given.
+enum Chunk {
+    Queued(oneshot::Receiver<()>),
+    Flushed,
+    Discarded,
+}
+
 impl<R: Responder> ResponseSender<R> {
-    pub fn new(responder: R) -> Self {
-        Self { responder, sent: Sent::Nothing, unsent: Bytes::new(), chunk_in_flight: None }
+    pub fn new(responder: R, encodings: Encodings) -> Self {
+        Self {
+            responder,
+            encodings,
+            sent: Sent::Nothing,
+            unsent: Bytes::new(),
+            last_chunk: Chunk::Flushed,
+        }
     }
 
     /// Sends the headers and messages of the service's response. Its status is returned rather than
@@ -72,22 +86,17 @@ impl<R: Responder> ResponseSender<R> {
         if let Some(status) = status_in(&head.headers) {
             return Ok(status);
         }
-        self.responder.send_headers(Response::from_parts(head, ()), false);
+        self.send_headers(Response::from_parts(head, ()), false);
         self.sent = Sent::Headers;
         loop {
             let frame = unless_cancelled(&mut self.responder, body.frame()).await?.transpose()?;
-            self.unsent = match frame.map(Frame::into_data) {
-                Some(Ok(messages)) => messages,
+            match frame.map(Frame::into_data) {
+                Some(Ok(messages)) => self.send_messages(messages, call).await?,
                 last => {
                     let trailers = last.and_then(|last| last.err()?.into_trailers().ok());
                     let status = trailers.as_ref().and_then(status_in);
                     return status.ok_or_else(|| Status::internal("the service gave no status"));
                 }
-            };
-            call.method.metrics.sent.inc_by(framing::whole_messages(&self.unsent).count() as u64);
-            while !self.unsent.is_empty() {
-                self.flushed(call).await?;
-                self.send_chunk(CHUNK_BYTES);
             }
         }
     }
@@ -96,7 +105,7 @@ impl<R: Responder> ResponseSender<R> {
     /// or the caller's library would report a truncated message instead of the status.
     pub fn send_status(&mut self, status: &Status) {
         match mem::replace(&mut self.sent, Sent::Status) {
-            Sent::Nothing => self.responder.send_headers(status.clone().into_http(), true),
+            Sent::Nothing => self.send_headers(status.clone().into_http(), true),
             Sent::Headers => {
                 if !self.unsent.is_empty() {
                     self.send_chunk(usize::MAX);
@@ -110,30 +119,61 @@ impl<R: Responder> ResponseSender<R> {
         }
     }
 
-    /// Completes when the host has written all the data that it was given.
+    /// Completes when the host has written all the data that it was given, and fails if it never will.
     pub async fn flushed(&mut self, call: &Call) -> Result<(), Status> {
-        if let Some(chunk) = &mut self.chunk_in_flight {
-            _ = unless_cancelled(&mut self.responder, call.wait_for_caller(chunk)).await?;
-            self.chunk_in_flight = None;
+        if let Chunk::Queued(flushed) = &mut self.last_chunk {
+            let outcome =
+                unless_cancelled(&mut self.responder, call.wait_for_caller(flushed)).await?;
+            self.last_chunk = if outcome.is_ok() { Chunk::Flushed } else { Chunk::Discarded };
+        }
+        if self.is_flushed() { Ok(()) } else { Err(cancelled()) }
+    }
+
+    /// Whether the host has written all the data that it was given.
+    pub fn is_flushed(&mut self) -> bool {
+        if let Chunk::Queued(flushed) = &mut self.last_chunk {
+            self.last_chunk = match flushed.try_recv() {
+                Ok(()) => Chunk::Flushed,
+                Err(oneshot::error::TryRecvError::Closed) => Chunk::Discarded,
+                Err(oneshot::error::TryRecvError::Empty) => return false,
+            };
+        }
+        matches!(self.last_chunk, Chunk::Flushed)
+    }
+
+    pub fn reset(&mut self) {
+        self.responder.reset();
+        self.last_chunk = Chunk::Discarded;
+    }
+
+    fn send_headers(&mut self, mut response: Response<()>, end_of_stream: bool) {
+        self.encodings.announce(response.headers_mut());
+        self.responder.send_headers(response, end_of_stream);
+    }
+
+    /// Sends a run of whole messages. tonic makes a run about 32 KiB long, or one long message.
+    async fn send_messages(&mut self, messages: Bytes, call: &Call) -> Result<(), Status> {
+        let count = framing::whole_messages(&messages).count();
+        self.unsent = if self.encodings.gzip_responses {
+            // The connection's task may be waiting for this thread, with other calls' responses.
+            task::yield_now().await;
+            gzip::compress_messages(&messages)
+        } else {
+            messages
+        };
+        call.method.metrics.sent.inc_by(count as u64);
+        while !self.unsent.is_empty() {
+            self.flushed(call).await?;
+            self.send_chunk(CHUNK_BYTES);
         }
         Ok(())
     }
 
-    pub fn is_flushed(&mut self) -> bool {
-        self.chunk_in_flight
-            .as_mut()
-            .is_none_or(|chunk| chunk.try_recv() != Err(TryRecvError::Empty))
-    }
-
-    pub fn reset(mut self) {
-        self.responder.reset();
-    }
-
     fn send_chunk(&mut self, max_bytes: usize) {
-        let (flushed, in_flight) = oneshot::channel();
+        let (flushed, queued) = oneshot::channel();
         let chunk = self.unsent.split_to(max_bytes.min(self.unsent.len()));
         self.responder.send_data(chunk, flushed);
-        self.chunk_in_flight = Some(in_flight);
+        self.last_chunk = Chunk::Queued(queued);
     }
 }
 

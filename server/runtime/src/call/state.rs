@@ -1,4 +1,4 @@
-//! The state of one call: its resources, whom it is waiting for, and its status.
+//! The state of one call: its resources, and whom it is waiting for.
 
 use std::{
     future,
@@ -25,6 +25,10 @@ use crate::limits::{Account, Permit, Priority, Reservation};
 /// message that is under way. A caller that is only slow or far away manages a chunk in less.
 const STALL_TIMEOUT: Duration = Duration::from_secs(1);
 
+/// How many copies of a response there can be on its way to a slow reader: the one being encoded,
+/// the one being sent, and the spare capacity of tonic's buffer.
+const RESPONSE_COPIES: usize = 3;
+
 /// One RPC, as the runtime and the service's handler share it.
 pub struct Call {
     pub(super) method: Arc<Method>,
@@ -40,7 +44,6 @@ pub struct Call {
     rejections: Arc<RejectionReporter>,
     /// The reason and the code of the call's first rejection.
     rejection: OnceLock<(&'static str, Code)>,
-    status: OnceLock<Status>,
     log: CallLog,
 }
 
@@ -66,14 +69,16 @@ impl Call {
         &self.account
     }
 
-    /// The reservation for the buffers that responses are sent from. It lasts as long as the call.
-    pub fn send_buffers(&self) -> &Mutex<Reservation> {
-        &self.send_buffers
+    /// The memory that sending a response of this encoded length takes, beyond the send buffers that
+    /// the call has already.
+    pub fn memory_to_send(&self, message_length: usize) -> usize {
+        (message_length * RESPONSE_COPIES).saturating_sub(self.send_buffer_bytes())
     }
 
-    /// Whether the call has its status, so that work on other threads can stop.
-    pub fn has_ended(&self) -> bool {
-        self.status.get().is_some()
+    /// Moves that memory out of `reservation` and into the call, which keeps it until it ends.
+    pub fn keep_memory_to_send(&self, message_length: usize, reservation: &mut Reservation) {
+        let growth = reservation.split(self.memory_to_send(message_length));
+        self.send_buffers.lock().merge(growth);
     }
 
     /// Says whether a stream has requests that it has not answered yet. While it has, it does not
@@ -99,7 +104,7 @@ impl Call {
     }
 
     /// Reserves memory without waiting. It is for a value that exists already, such as a request
-    /// that has just been decoded.
+    /// that has just been decoded, and for threads that cannot await.
     ///
     /// # Errors
     ///
@@ -109,7 +114,12 @@ impl Call {
         let error = match reservation.resize_now(bytes) {
             Ok(()) => return Ok(reservation),
             // The request may fit when it is sent again, without the pending responses beside it.
-            Err(_) if self.has_pending_responses.load(Relaxed) => self.account.budget().exhausted(),
+            Err(_)
+                if self.has_pending_responses.load(Relaxed)
+                    && self.account.could_ever_fit(bytes) =>
+            {
+                self.account.budget().exhausted()
+            }
             Err(error) => error,
         };
         Err(self.reject(Rejection::Memory(error)))
@@ -147,22 +157,12 @@ impl Call {
             responses_done: Notify::new(),
             rejections: Arc::clone(rejections),
             rejection: OnceLock::new(),
-            status: OnceLock::new(),
             log: CallLog::new(headers),
         })
     }
 
-    /// Sets the call's status unless it has one, and returns the status that stands. Setting it
-    /// cancels the call's work, and records the call in the log and the metrics.
-    pub(super) fn end(&self, status: impl FnOnce() -> Status) -> &Status {
-        self.status.get_or_init(|| {
-            let status = status();
-            self.record(&status);
-            status
-        })
-    }
-
-    fn record(&self, status: &Status) {
+    /// Reports the call's end in the metrics and the log.
+    pub(super) fn record_end(&self, status: &Status) {
         let duration = self.started.elapsed();
         self.method.metrics.record_end(status.code(), duration);
         let rejection = self.rejection.get().filter(|(_, code)| *code == status.code());
@@ -182,6 +182,10 @@ impl Call {
             Some(deadline) => time::sleep_until(deadline).await,
             None => future::pending().await,
         }
+    }
+
+    pub(super) fn send_buffer_bytes(&self) -> usize {
+        self.send_buffers.lock().bytes()
     }
 
     /// Releases the permit that the call had, if any.

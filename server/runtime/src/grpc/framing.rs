@@ -18,10 +18,10 @@ impl Prefix {
         Some(Self { compressed_flag, length: u32::from_be_bytes(length) as usize })
     }
 
-    /// Fills in the prefix of an uncompressed message, whose first bytes were left free for it.
-    pub fn write(message: &mut [u8]) {
+    /// Fills in the prefix of a message, whose first bytes were left free for it.
+    pub fn write(message: &mut [u8], is_compressed: bool) {
         if let Some(([flag, length @ ..], rest)) = message.split_first_chunk_mut::<PREFIX_BYTES>() {
-            *flag = 0;
+            *flag = is_compressed.into();
             *length = u32::try_from(rest.len()).unwrap_or(u32::MAX).to_be_bytes();
         }
     }

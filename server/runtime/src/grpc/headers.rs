@@ -12,7 +12,9 @@ use super::truncate;
 
 static TIMEOUT: HeaderName = HeaderName::from_static("grpc-timeout");
 static ENCODING: HeaderName = HeaderName::from_static("grpc-encoding");
-const ACCEPT_ENCODING: &str = "grpc-accept-encoding";
+static ACCEPT_ENCODING: HeaderName = HeaderName::from_static("grpc-accept-encoding");
+
+const SUPPORTED: &str = "gzip,identity";
 
 /// The response to a request that is not gRPC, or `None` if it is. The response has an HTTP error
 /// status, so that a stray HTTP health check never sees 200.
@@ -42,23 +44,54 @@ pub fn timeout(request: &Request<Body>) -> Result<Option<Duration>, Status> {
     request.headers().get(&TIMEOUT).map(parse).transpose()
 }
 
-/// Returns whether the caller compresses its requests. If it does not, its offer to accept gzip is
-/// removed: most libraries make that offer by default, and their users would not want the cost.
-pub fn negotiate_gzip(headers: &mut HeaderMap) -> Result<bool, Status> {
-    match headers.get(&ENCODING).map(HeaderValue::as_bytes) {
-        None | Some(b"identity") => {
-            headers.remove(ACCEPT_ENCODING);
-            Ok(false)
-        }
-        Some(b"gzip") => Ok(true),
-        Some(other) => {
-            let message = format!("the encoding `{}` is not supported; gzip is", truncate(other));
-            let mut status = Status::unimplemented(message);
-            let accepted = MetadataValue::from_static("gzip,identity");
-            status.metadata_mut().insert(ACCEPT_ENCODING, accepted);
-            Err(status)
+/// Which of a call's messages may be compressed.
+#[derive(Clone, Copy, Default)]
+pub struct Encodings {
+    pub gzip_requests: bool,
+    pub gzip_responses: bool,
+}
+
+impl Encodings {
+    /// Reads the encoding headers and removes them, since the service sees only plain messages.
+    ///
+    /// Responses are compressed only for a caller that compresses its requests. Most libraries offer
+    /// to accept gzip by default, and their users would not want the cost.
+    pub fn negotiate(headers: &mut HeaderMap) -> Result<Self, Status> {
+        let accepted = headers.remove(&ACCEPT_ENCODING);
+        match headers.remove(&ENCODING).as_ref().map(HeaderValue::as_bytes) {
+            None | Some(b"identity") => Ok(Self::default()),
+            Some(b"gzip") => {
+                let accepted = accepted.as_ref().and_then(|list| list.to_str().ok()).unwrap_or("");
+                let gzip_responses = accepted.split(',').any(|name| name.trim() == "gzip");
+                Ok(Self { gzip_requests: true, gzip_responses })
+            }
+            Some(other) => {
+                let message =
+                    format!("the encoding `{}` is not supported; gzip is", truncate(other));
+                let mut status = Status::unimplemented(message);
+                status
+                    .metadata_mut()
+                    .insert(ACCEPT_ENCODING.as_str(), MetadataValue::from_static(SUPPORTED));
+                Err(status)
+            }
         }
     }
+
+    /// Adds the encoding headers to a response. gRPC requires a server that has received gzip to
+    /// say that it accepts gzip.
+    pub fn announce(self, headers: &mut HeaderMap) {
+        if self.gzip_requests {
+            headers.insert(&ACCEPT_ENCODING, HeaderValue::from_static(SUPPORTED));
+        }
+        if self.gzip_responses {
+            headers.insert(&ENCODING, HeaderValue::from_static("gzip"));
+        }
+    }
+}
+
+/// Whether a request names an encoding, so that serving it may involve compression.
+pub fn has_encoding(headers: &HeaderMap) -> bool {
+    headers.get(&ENCODING).is_some_and(|encoding| encoding != "identity")
 }
 
 fn parse_timeout(header: &[u8]) -> Option<Duration> {

@@ -1,6 +1,7 @@
 //! The parts of gRPC's protocol over HTTP/2 that the runtime handles before tonic sees a request.
 
 pub mod framing;
+pub mod gzip;
 pub mod headers;
 
 /// The start of a caller's text, short enough for a log line or a status message.

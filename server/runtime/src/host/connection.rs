@@ -1,7 +1,7 @@
 //! Admits connections, and runs each from its handshake to its close.
 
 use std::{
-    io,
+    io, mem,
     net::SocketAddr,
     pin::pin,
     sync::{
@@ -12,16 +12,14 @@ use std::{
 };
 
 use futures_util::FutureExt;
+use parking_lot::Mutex;
+use prometheus_client::metrics::counter::Counter;
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     time,
 };
 use tokio_rustls::server::TlsStream;
-use tokio_util::{
-    either::Either,
-    sync::{CancellationToken, DropGuard},
-    task::TaskTracker,
-};
+use tokio_util::{either::Either, sync::CancellationToken, task::TaskTracker};
 use tracing::{debug, info};
 
 use super::{
@@ -57,10 +55,12 @@ pub struct Connections {
     next_local_id: AtomicU64,
     handshake_timeout: Duration,
     idle_timeout: Duration,
+    grace_period: Duration,
+    handshake_errors: Counter,
     /// Closes every connection gracefully.
     closing: CancellationToken,
-    /// Closes every connection at once.
-    abort: CancellationToken,
+    /// Closes the connections that are open now, at once.
+    abort: Mutex<CancellationToken>,
     tasks: TaskTracker,
 }
 
@@ -94,8 +94,14 @@ impl Connections {
             next_local_id: AtomicU64::new(0),
             handshake_timeout: config.handshake_timeout,
             idle_timeout: config.idle_timeout,
+            grace_period: config.grace_period,
+            handshake_errors: metrics.register(
+                "handshake_errors",
+                "Connections whose TLS or HTTP/2 handshake failed or timed out",
+                Counter::default(),
+            ),
             closing: shutdown.closing.clone(),
-            abort: CancellationToken::new(),
+            abort: Mutex::default(),
             tasks: TaskTracker::new(),
         }
     }
@@ -122,7 +128,7 @@ impl Connections {
         };
         // A connection polls these every time that it wakes, so shared tokens would be contended.
         let closing = self.closing.child_token();
-        let abort = self.abort.child_token();
+        let abort = self.abort.lock().child_token();
         let this = Arc::clone(self);
         self.tasks.spawn(async move {
             let run = time::timeout(lifetime, this.run(io, peer, rejection, closing));
@@ -137,9 +143,17 @@ impl Connections {
         self.tasks.wait().await;
     }
 
-    /// Dropping the guard closes every connection at once.
-    pub fn abort_on_drop(&self) -> DropGuard {
-        self.abort.clone().drop_guard()
+    /// Dropping the guard closes every open connection at once. Later ones are served as usual.
+    pub fn abort_on_drop(&self) -> impl Drop {
+        struct AbortOnDrop<'a>(&'a Mutex<CancellationToken>);
+
+        impl Drop for AbortOnDrop<'_> {
+            fn drop(&mut self) {
+                mem::take(&mut *self.0.lock()).cancel();
+            }
+        }
+
+        AbortOnDrop(&self.abort)
     }
 
     async fn run(
@@ -150,9 +164,40 @@ impl Connections {
         closing: CancellationToken,
     ) {
         let accepted = Instant::now();
-        let Some(mut io) = self.handshake_step(peer, accepted, self.start_tls(io)).await else {
+        let Some((io, certificate_time_left)) =
+            self.handshake_step(peer, accepted, self.start_tls(io)).await
+        else {
             return;
         };
+        // A connection is held to its certificate's dates. At the expiry it takes no more calls, and
+        // those that are open have the grace period, as at shutdown.
+        let time_left = certificate_time_left.unwrap_or(Duration::MAX);
+        let expires = Instant::now().checked_add(time_left);
+        let rejection = || {
+            let has_expired = expires.is_some_and(|expires| Instant::now() >= expires);
+            rejection.or(has_expired.then_some(Rejection::CertificateExpired))
+        };
+        let expiry = async {
+            time::sleep(time_left).await;
+            info!(%peer, "closing a connection whose certificate has expired");
+            closing.cancel();
+            time::sleep(self.grace_period).await;
+        };
+        tokio::select! {
+            () = self.run_http2(io, peer, accepted, rejection, &closing) => {}
+            () = expiry, if certificate_time_left.is_some() => {}
+        }
+    }
+
+    /// `rejection` is asked for each new call, and says why the connection cannot take it.
+    async fn run_http2(
+        &self,
+        mut io: impl AsyncRead + AsyncWrite + Unpin,
+        peer: Peer,
+        accepted: Instant,
+        rejection: impl Fn() -> Option<Rejection>,
+        closing: &CancellationToken,
+    ) {
         let start_http2 = self.http2.handshake(&mut io);
         let Some(mut connection) = self.handshake_step(peer, accepted, start_http2).await else {
             return;
@@ -161,6 +206,7 @@ impl Connections {
         let activity: Arc<Activity> = Arc::default();
         let mut start_call = |stream: IncomingStream| {
             let IncomingStream { request, responder, account, call_guard } = stream;
+            let rejection = rejection();
             if rejection.is_some() {
                 // The caller's next attempt then makes a new connection, which may be admitted.
                 closing.cancel();
@@ -197,17 +243,17 @@ impl Connections {
         }
     }
 
+    /// Also returns how much longer the caller's certificate is valid, if it presented one.
     async fn start_tls<T: AsyncRead + AsyncWrite + Unpin>(
         &self,
         io: T,
-    ) -> io::Result<Either<Box<TlsStream<T>>, T>> {
-        Ok(match &self.tls {
-            Some(tls) => Either::Left(Box::new(tls.accept(io).await?)),
-            None => Either::Right(io),
-        })
+    ) -> io::Result<(Either<Box<TlsStream<T>>, T>, Option<Duration>)> {
+        let Some(tls) = &self.tls else { return Ok((Either::Right(io), None)) };
+        let (stream, certificate_time_left) = tls.accept(io).await?;
+        Ok((Either::Left(Box::new(stream)), certificate_time_left))
     }
 
-    /// Runs one step of the handshake within what is left of its timeout, or logs why it failed.
+    /// Runs one step of the handshake within what is left of its timeout, or reports why it failed.
     async fn handshake_step<T>(
         &self,
         peer: Peer,
@@ -220,10 +266,12 @@ impl Connections {
             // This is routine, since a TCP health probe connects and hangs up.
             Ok(Err(error)) if error.kind() != io::ErrorKind::InvalidData => {
                 debug!(%peer, %error, "peer left during the handshake");
+                return None;
             }
             Ok(Err(error)) => info!(%peer, %error, "handshake failed"),
             Err(_) => info!(%peer, "handshake took too long (--handshake-timeout)"),
         }
+        self.handshake_errors.inc();
         None
     }
 }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use bytes::Bytes;
-use futures_util::{FutureExt, stream};
+use futures_util::{FutureExt, StreamExt, stream};
 use http::{Extensions, HeaderMap, Request, Response};
 use http_body::Frame;
 use http_body_util::StreamBody;
@@ -106,8 +106,15 @@ struct Head {
 
 struct QueuedFrame {
     frame: Frame<Bytes>,
-    /// Dropped when the host takes the frame.
-    _flushed: Option<oneshot::Sender<()>>,
+    /// Signalled when the host takes the frame.
+    flushed: Option<oneshot::Sender<()>>,
+}
+
+impl QueuedFrame {
+    fn take(self) -> Frame<Bytes> {
+        _ = self.flushed.map(|flushed| flushed.send(()));
+        self.frame
+    }
 }
 
 impl ChannelResponder {
@@ -118,11 +125,13 @@ impl ChannelResponder {
         let body = stream::poll_fn(move |cx| {
             let _dropped_with_the_body = &listening;
             let next = frames.poll_recv(cx);
-            next.map(|next| next.map(|queued: QueuedFrame| Ok::<_, Status>(queued.frame)))
+            next.map(|next| next.map(QueuedFrame::take))
         });
         let response = head.map(|head| match head {
             Ok(Head { response, end_of_stream: true }) => response.map(|()| Body::empty()),
-            Ok(Head { response, .. }) => response.map(|()| Body::new(StreamBody::new(body))),
+            Ok(Head { response, .. }) => {
+                response.map(|()| Body::new(StreamBody::new(body.map(Ok::<_, Status>))))
+            }
             Err(_) => Status::internal("the call's task has failed").into_http(),
         });
         (Self { head: Some(head_sender), frames: frame_sender, host_is_listening }, response)
@@ -139,11 +148,11 @@ impl Responder for ChannelResponder {
     }
 
     fn send_data(&mut self, data: Bytes, flushed: oneshot::Sender<()>) {
-        _ = self.frames.send(QueuedFrame { frame: Frame::data(data), _flushed: Some(flushed) });
+        _ = self.frames.send(QueuedFrame { frame: Frame::data(data), flushed: Some(flushed) });
     }
 
     fn send_trailers(&mut self, trailers: HeaderMap) {
-        _ = self.frames.send(QueuedFrame { frame: Frame::trailers(trailers), _flushed: None });
+        _ = self.frames.send(QueuedFrame { frame: Frame::trailers(trailers), flushed: None });
     }
 
     /// A tower service cannot reset a stream whose body is not being polled.

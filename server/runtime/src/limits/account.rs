@@ -1,6 +1,6 @@
 //! One holder's part of the budget.
 
-use std::sync::Arc;
+use std::{ptr, sync::Arc};
 
 use parking_lot::Mutex;
 use tokio::sync::Notify;
@@ -77,35 +77,47 @@ impl Account {
         *reserved -= bytes;
     }
 
-    /// Reclaims caches and evicts stalled calls until `bytes` more would fit. Returns whether any
-    /// memory is yet to be released as a result. A cache or a call leaves its queue when it is
-    /// chosen, so calling this in a loop comes to an end.
-    pub(super) fn free_up(&self, bytes: usize) -> Result<bool, BudgetError> {
+    /// Takes `bytes` even if that overfills the budget.
+    pub(super) fn force_acquire(&self, bytes: usize) {
+        let mut reserved = self.reserved.lock();
+        self.budget.force_acquire(self.charge_for(*reserved + bytes) - self.charge_for(*reserved));
+        *reserved += bytes;
+    }
+
+    /// Reclaims caches, and then evicts stalled calls, so that `bytes` more will fit once their
+    /// holders have let go. No call is evicted unless that is enough. A cache or a call leaves its
+    /// queue when it is chosen, so calling this in a loop comes to an end.
+    pub(super) fn free_up(&self, bytes: usize) -> Result<(), BudgetError> {
         let budget = &*self.budget;
         let needed = || self.charge_for(self.reserved().saturating_add(bytes));
-        let is_short = |releasing: usize| {
+        let shortfall = |releasing: usize| {
             let extra_charge = needed().saturating_sub(self.charged());
-            budget.used().saturating_add(extra_charge).saturating_sub(releasing) > budget.total()
+            let used = budget.used().saturating_add(extra_charge).saturating_sub(releasing);
+            used.saturating_sub(budget.total())
         };
         let mut releasing = 0;
         // Only the new bytes are checked here, since some of this account may be reclaimable too.
-        let could_fit = self.charge_for(bytes) <= budget.total();
-        while could_fit
-            && is_short(releasing)
-            && let Some(cache) = budget.caches.pop_first(|_| true)
+        while self.could_ever_fit(bytes)
+            && shortfall(releasing) > 0
+            && let Some(cache) = budget.caches.pop_oldest()
         {
             releasing += cache.upgrade().map_or(0, |cache| cache.reclaim());
         }
         if needed() > budget.total() {
             return Err(budget.too_large(needed()));
         }
-        while is_short(releasing)
-            && let Some(stalled) = budget.stalled_calls.pop_first(|account| account.charged() > 0)
-        {
-            releasing += stalled.charged();
-            stalled.evict();
+        let others_charge =
+            |other: &Arc<Self>| if ptr::eq(self, &raw const **other) { 0 } else { other.charged() };
+        let stalled = budget.stalled_calls.pop_enough(shortfall(releasing), others_charge);
+        for account in stalled.ok_or_else(|| budget.exhausted())? {
+            account.evict();
         }
-        Ok(releasing > 0)
+        Ok(())
+    }
+
+    /// Whether this many bytes would fit if nothing else were reserved.
+    pub(crate) fn could_ever_fit(&self, bytes: usize) -> bool {
+        self.charge_for(bytes) <= self.budget.total()
     }
 
     /// The part of the account that counts against the budget.

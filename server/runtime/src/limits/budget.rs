@@ -102,6 +102,10 @@ impl Budget {
         bytes == 0 || self.used.fetch_update(Relaxed, Relaxed, add).is_ok()
     }
 
+    pub(super) fn force_acquire(&self, bytes: usize) {
+        self.used.fetch_add(bytes, Relaxed);
+    }
+
     pub(super) fn release(&self, bytes: usize) {
         if bytes > 0 {
             self.used.fetch_sub(bytes, Relaxed);

@@ -36,11 +36,24 @@ impl<T: Send + 'static> EvictionQueue<T> {
         Registration { queue: self.0.clone(), sequence_number }
     }
 
-    /// Removes the oldest candidate that would help.
-    pub fn pop_first(&self, would_help: impl Fn(&T) -> bool) -> Option<T> {
-        let entries = &mut self.0.lock().by_sequence_number;
-        let (_, candidate) = entries.extract_if(.., |_, candidate| would_help(candidate)).next()?;
+    pub fn pop_oldest(&self) -> Option<T> {
+        let (_, candidate) = self.0.lock().by_sequence_number.pop_first()?;
         Some(candidate)
+    }
+
+    /// Removes the oldest candidates whose sizes add up to `wanted`. If all of them together fall
+    /// short, it removes none. Candidates of size zero are passed over.
+    pub fn pop_enough(&self, wanted: usize, size_of: impl Fn(&T) -> usize) -> Option<Vec<T>> {
+        let entries = &mut self.0.lock().by_sequence_number;
+        let mut sizes = entries.iter().map(|(&number, candidate)| (number, size_of(candidate)));
+        let mut chosen = Vec::new();
+        let mut total = 0;
+        while total < wanted {
+            let (number, size) = sizes.find(|&(_, size)| size > 0)?;
+            chosen.push(number);
+            total += size;
+        }
+        Some(chosen.iter().filter_map(|number| entries.remove(number)).collect())
     }
 }
 

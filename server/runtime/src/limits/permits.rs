@@ -44,7 +44,7 @@ impl ConcurrencyLimit {
         if let Some(permit) = self.try_acquire() {
             return Some(permit);
         }
-        self.stalled_holders.pop_first(|_| true)?.evict();
+        self.stalled_holders.pop_oldest()?.evict();
         time::timeout(EVICTION_TIMEOUT, self.permits.acquire()).await.ok()?.ok()?.forget();
         Some(Permit(Arc::clone(self)))
     }

@@ -50,22 +50,21 @@ impl Reservation {
     /// evicts stalled calls, and waits a moment for their memory.
     pub(crate) async fn resize(&mut self, bytes: usize) -> Result<(), BudgetError> {
         while !self.try_resize(bytes, Priority::Required) {
-            let is_memory_coming = self.account.free_up(bytes - self.bytes)?;
-            if !is_memory_coming {
-                return self.resize_if_free(bytes);
-            }
+            self.account.free_up(bytes - self.bytes)?;
             _ = time::timeout(EVICTION_TIMEOUT, self.resize_once_released(bytes)).await;
         }
         Ok(())
     }
 
-    /// Like [`Self::resize`], but never waits. It is for memory that is allocated already, which
-    /// would otherwise go uncounted during the wait.
+    /// Like [`Self::resize`], but never waits. The memory that caches and evicted calls are about
+    /// to release is taken in advance, so the budget can be overfull for that moment.
     pub(crate) fn resize_now(&mut self, bytes: usize) -> Result<(), BudgetError> {
         if !self.try_resize(bytes, Priority::Required) {
             self.account.free_up(bytes - self.bytes)?;
+            self.account.force_acquire(bytes - self.bytes);
+            self.bytes = bytes;
         }
-        self.resize_if_free(bytes)
+        Ok(())
     }
 
     pub(crate) fn shrink_to(&mut self, bytes: usize) {
@@ -83,7 +82,7 @@ impl Reservation {
     }
 
     /// Takes over another reservation of the same account.
-    pub fn merge(&mut self, mut other: Self) {
+    pub(crate) fn merge(&mut self, mut other: Self) {
         self.bytes += mem::take(&mut other.bytes);
     }
 
@@ -102,11 +101,6 @@ impl Reservation {
             }
             released.await;
         }
-    }
-
-    fn resize_if_free(&mut self, bytes: usize) -> Result<(), BudgetError> {
-        let is_granted = self.try_resize(bytes, Priority::Required);
-        if is_granted { Ok(()) } else { Err(self.account.budget().exhausted()) }
     }
 }
 

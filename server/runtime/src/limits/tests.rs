@@ -120,3 +120,23 @@ async fn a_cache_that_is_still_in_use_is_waited_for_but_not_for_ever() {
     let (reserved, ()) = tokio::join!(biased; reserve(&budget, 8), async { drop(soon_released) });
     assert!(reserved.is_ok() && began.elapsed() == EVICTION_TIMEOUT);
 }
+
+#[tokio::test(start_paused = true)]
+async fn no_call_is_evicted_for_memory_that_would_still_be_short() {
+    let budget = budget();
+    let (_healthy, stalled) = (reserve(&budget, 6).await.unwrap(), stalled_call(&budget, 2, None));
+    assert!(matches!(reserve(&budget, 5).await, Err(BudgetError::Exhausted { .. })));
+    Reservation::empty(&Account::for_call(&budget)).resize_now(5 * MIB).unwrap_err();
+    tokio::task::yield_now().await;
+    assert!(!stalled.is_finished());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_call_that_cannot_wait_gets_the_memory_of_the_call_that_it_evicts() {
+    let budget = budget();
+    let stalled = stalled_call(&budget, 8, None);
+    let mut reservation = Reservation::empty(&Account::for_call(&budget));
+    reservation.resize_now(5 * MIB).unwrap();
+    stalled.await.unwrap();
+    assert_eq!(budget.used(), 5 * MIB - EXEMPT);
+}

@@ -91,17 +91,34 @@ impl Metrics {
         let mut page = String::new();
         // Writing to a string cannot fail.
         _ = prometheus_text::encode(&mut page, &self.registry.read());
-        // A label is text, and this one must be spelled as it is in OpenMetrics.
-        page.replace("le=\"2.5e-05\"", "le=\"0.000025\"")
+        respell_buckets(&page)
     }
 
     pub(crate) fn to_open_metrics(&self) -> String {
         let mut page = String::new();
         _ = text::encode(&mut page, &self.registry.read());
-        page
+        respell_buckets(&page)
     }
 
     fn prefixed(&self, name: &str) -> String {
         format!("{}_{name}", self.prefix)
     }
+}
+
+/// Writes every histogram bucket's `le` label as a plain decimal, such as `1` or `0.000025`. The two
+/// encoders spell some numbers differently, and to Prometheus another spelling is another series.
+fn respell_buckets(page: &str) -> String {
+    let respelled: Vec<String> = page
+        .split_inclusive("le=\"")
+        .map(|part| {
+            let parsed = part
+                .split_once('"')
+                .and_then(|(bound, rest)| Some((bound.parse::<f64>().ok()?, rest)));
+            match parsed {
+                Some((bound, rest)) if bound.is_finite() => format!("{bound}\"{rest}"),
+                _ => part.into(),
+            }
+        })
+        .collect();
+    respelled.concat()
 }

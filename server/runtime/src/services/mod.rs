@@ -6,7 +6,7 @@ mod reflection;
 use std::{convert::Infallible, future};
 
 use http::{Request, Response, Uri};
-use tonic::{Status, body::Body, codec::CompressionEncoding::Gzip, server::NamedService};
+use tonic::{Status, body::Body, server::NamedService};
 use tonic_health::pb::health_server::{self, HealthServer};
 use tonic_reflection::pb::{
     v1::{self, server_reflection_server::ServerReflectionServer},
@@ -21,10 +21,6 @@ use crate::{
     error::Error,
     shutdown::Shutdown,
 };
-
-/// The limit on a request to health checking or reflection. They need no more, and they reserve no
-/// memory for what they decode.
-const MAX_BUILT_IN_REQUEST_BYTES: usize = 16 * 1024;
 
 /// The kind of server that tonic generates for a service.
 pub trait GrpcService:
@@ -70,18 +66,21 @@ impl<S: GrpcService> Router<S> {
         shutdown: &Shutdown,
     ) -> Result<Routes, Error> {
         let health = HealthService { service_name: S::NAME, shutdown: shutdown.clone() };
-        let health = HealthServer::new(health)
-            .max_decoding_message_size(MAX_BUILT_IN_REQUEST_BYTES)
-            .accept_compressed(Gzip);
+        let health = HealthServer::new(health);
         let reflection =
             config.reflection.then(|| Reflection::new(spec.descriptors)).transpose()?;
 
-        let mut descriptors = vec![spec.descriptors, tonic_health::pb::FILE_DESCRIPTOR_SET];
+        let mut built_in_descriptors = vec![tonic_health::pb::FILE_DESCRIPTOR_SET];
         if reflection.is_some() {
-            descriptors.extend([v1::FILE_DESCRIPTOR_SET, v1alpha::FILE_DESCRIPTOR_SET]);
+            built_in_descriptors.extend([v1::FILE_DESCRIPTOR_SET, v1alpha::FILE_DESCRIPTOR_SET]);
         }
         let router = Self { service: spec.service, health, reflection };
-        Ok(Routes { descriptors, call: Box::new(move |request| router.call(request)) })
+        Ok(Routes {
+            service_descriptors: spec.descriptors,
+            built_in_descriptors,
+            rejection_reasons: spec.rejection_reasons,
+            call: Box::new(move |request| router.call(request)),
+        })
     }
 
     fn call(&self, mut request: Request<Body>) -> ResponseFuture {
@@ -105,9 +104,9 @@ impl<S: GrpcService> Router<S> {
 
 impl Reflection {
     fn new(service_descriptors: &'static [u8]) -> Result<Self, Error> {
-        let server = |version| match reflection::server(service_descriptors, version) {
-            Ok(server) => Ok(server.max_decoding_message_size(MAX_BUILT_IN_REQUEST_BYTES)),
-            Err(error) => Err(Error::Descriptors(error.into())),
+        let server = |version| {
+            reflection::server(service_descriptors, version)
+                .map_err(|error| Error::Descriptors(error.into()))
         };
         Ok(Self {
             v1: server(v1::FILE_DESCRIPTOR_SET)?,

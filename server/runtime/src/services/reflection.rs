@@ -9,7 +9,7 @@ use futures_util::{
     StreamExt, TryStreamExt,
     stream::{self, BoxStream},
 };
-use tonic::{Request, Response, Status, Streaming, body::Body, codec::CompressionEncoding::Gzip};
+use tonic::{Request, Response, Status, Streaming, body::Body};
 use tonic_reflection::{
     pb::v1::{
         ErrorResponse, ServerReflectionRequest, ServerReflectionResponse,
@@ -41,7 +41,7 @@ pub fn server(
         .include_reflection_service(false)
         .build_v1()?;
     let service = ReflectionService(ServerReflectionClient::new(TonicReflection::new(inner)));
-    Ok(ServerReflectionServer::new(service).accept_compressed(Gzip))
+    Ok(ServerReflectionServer::new(service))
 }
 
 #[tonic::async_trait]

@@ -1,11 +1,13 @@
 //! The whole runtime, serving a toy service in memory. The clock is paused, so an hour takes no time.
 
 pub mod echo;
+mod endings;
 mod harness;
 
-use std::time::Duration;
+use std::{future, time::Duration};
 
-use tokio::time;
+use futures_util::FutureExt;
+use tokio::{net::TcpListener, time};
 use tonic::Code;
 
 use self::harness::{Caller, STREAM, UNARY, config, message, metric, server};
@@ -58,4 +60,40 @@ async fn a_peer_that_answers_no_ping_is_dropped_though_its_call_is_open() {
     time::sleep(Duration::from_mins(8)).await;
     assert!(!is_open());
     drop(watch);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_health_check_that_is_too_long_is_rejected_like_any_other_request() {
+    let mut caller = Caller::connect(&server(&config())).await;
+    let check =
+        caller.start("grpc.health.v1.Health/Check", &[]).send_last(message(&vec![0; 20_000]));
+    let status = check.finish().await.1;
+    assert_eq!(status.code(), Code::ResourceExhausted);
+    assert!(status.message().contains("16384 bytes") && !status.message().contains("--"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn both_formats_of_the_metrics_spell_each_bucket_alike() {
+    let server = server(&config());
+    let buckets = |page: String| -> Vec<String> {
+        let values = page.split("le=\"").skip(1).map(|rest| rest.split('"').next().unwrap().into());
+        values.take(26).collect()
+    };
+    let classic = buckets(server.metrics().to_text());
+    assert_eq!(
+        classic.join(" "),
+        "0.000025 0.0001 0.0004 0.001 0.0016 0.0025 0.005 0.0064 0.01 0.025 0.0256 0.05 0.1 0.1024 \
+         0.25 0.4096 0.5 1 1.6384 2.5 5 6.5536 10 26.2144 104.8576 +Inf"
+    );
+    assert_eq!(buckets(server.metrics().to_open_metrics()), classic);
+}
+
+#[tokio::test]
+async fn a_clone_still_serves_after_a_serve_future_has_been_dropped() {
+    let server = server(&config());
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    assert!(server.clone().serve(listener, future::pending()).now_or_never().is_none());
+
+    let call = Caller::connect(&server).await.start(UNARY, &[]).send_last(message(b""));
+    assert_eq!(call.finish().await.1.code(), Code::Ok);
 }

@@ -41,11 +41,12 @@ use self::{
     heartbeat::{Heartbeat, MAX_HEARTBEATS},
     read_budget::{BudgetedReader, ReadBudget},
     receive_buffer::ReceiveBuffer,
-    responder::StreamResponder,
+    responder::{Chunk, StreamResponder},
     window::WindowTuner,
 };
 use crate::{
     config::Config,
+    grpc::headers,
     limits::{Account, Budget, ConcurrencyLimit},
 };
 
@@ -78,7 +79,7 @@ pub struct Http2Server {
 }
 
 pub struct Http2Connection<T> {
-    connection: Connection<Socket<T>, Bytes>,
+    connection: Connection<Socket<T>, Chunk>,
     read_budget: Arc<ReadBudget>,
     window: Arc<WindowTuner>,
     window_size: usize,
@@ -163,8 +164,8 @@ impl<T: AsyncRead + AsyncWrite> Http2Connection<T> {
                 let account = Account::for_call(&self.window.budget);
                 let (body, call_guard) = self.request_body(frames, &account, cx);
                 // A request that arrived whole is small, and spawning a task would cost more than
-                // answering it.
-                let runs_inline = call_guard.is_none();
+                // answering it. But compression would hold up the connection's other calls.
+                let runs_inline = call_guard.is_none() && !headers::has_encoding(&head.headers);
                 let request = Request::from_parts(head, body);
                 let responder = StreamResponder::new(responder);
                 let call = start_call(IncomingStream { request, responder, account, call_guard });

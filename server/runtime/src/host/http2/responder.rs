@@ -2,7 +2,7 @@
 
 use std::task::{Context, Poll};
 
-use bytes::Bytes;
+use bytes::{Buf, Bytes};
 use h2::{Reason, SendStream, server::SendResponse};
 use http::{HeaderMap, Response};
 use tokio::sync::oneshot;
@@ -12,19 +12,19 @@ use crate::call::Responder;
 /// Errors from h2 are ignored here. Sending fails only on a stream that has been closed, which
 /// [`Responder::poll_cancelled`] reports.
 pub struct StreamResponder {
-    response: SendResponse<Bytes>,
+    response: SendResponse<Chunk>,
     /// `None` until the headers have been sent.
-    body: Option<SendStream<Bytes>>,
+    body: Option<SendStream<Chunk>>,
 }
 
-/// Data that is queued in h2, which drops it once it has written the last byte.
-struct Chunk {
+/// Data that is queued in h2. It signals when h2 has taken its last byte for writing.
+pub struct Chunk {
     data: Bytes,
-    _flushed: oneshot::Sender<()>,
+    flushed: Option<oneshot::Sender<()>>,
 }
 
 impl StreamResponder {
-    pub fn new(response: SendResponse<Bytes>) -> Self {
+    pub fn new(response: SendResponse<Chunk>) -> Self {
         Self { response, body: None }
     }
 }
@@ -43,7 +43,7 @@ impl Responder for StreamResponder {
 
     fn send_data(&mut self, data: Bytes, flushed: oneshot::Sender<()>) {
         if let Some(body) = &mut self.body {
-            _ = body.send_data(Bytes::from_owner(Chunk { data, _flushed: flushed }), false);
+            _ = body.send_data(Chunk { data, flushed: Some(flushed) }, false);
         }
     }
 
@@ -60,8 +60,19 @@ impl Responder for StreamResponder {
     }
 }
 
-impl AsRef<[u8]> for Chunk {
-    fn as_ref(&self) -> &[u8] {
+impl Buf for Chunk {
+    fn remaining(&self) -> usize {
+        self.data.len()
+    }
+
+    fn chunk(&self) -> &[u8] {
         &self.data
+    }
+
+    fn advance(&mut self, count: usize) {
+        self.data.advance(count);
+        if let Some(flushed) = self.flushed.take_if(|_| self.data.is_empty()) {
+            _ = flushed.send(());
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! TLS and mutual TLS, from PEM files that may change.
 
+mod expiry;
+
 use std::{
     convert::Infallible, error::Error as StdError, fs, io, mem, path::Path, sync::Arc,
     time::Duration,
@@ -20,7 +22,7 @@ use tokio_rustls::{
             CertificateDer, PrivateKeyDer,
             pem::{self, PemObject},
         },
-        server::WebPkiClientVerifier,
+        server::{NoServerSessionStorage, WebPkiClientVerifier, danger::ClientCertVerifier},
     },
     server::TlsStream,
 };
@@ -33,10 +35,16 @@ const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct Tls {
     files: TlsFiles,
-    acceptor: Mutex<TlsAcceptor>,
+    acceptor: Mutex<Acceptor>,
     /// The files' contents when they were last loaded, whether or not that succeeded.
     contents: Mutex<Contents>,
     reload_requested: Notify,
+}
+
+#[derive(Clone)]
+struct Acceptor {
+    tls: TlsAcceptor,
+    client_verifier: Arc<dyn ClientCertVerifier>,
 }
 
 type Contents = [Option<Vec<u8>>; 3];
@@ -48,18 +56,22 @@ impl Tls {
         Ok(Arc::new(Self { files, acceptor, contents, reload_requested: Notify::new() }))
     }
 
+    /// Also returns how much longer the caller's certificate is valid, if it presented one.
     pub async fn accept<T: AsyncRead + AsyncWrite + Unpin>(
         &self,
         io: T,
-    ) -> io::Result<TlsStream<T>> {
+    ) -> io::Result<(TlsStream<T>, Option<Duration>)> {
         let acceptor = self.acceptor.lock().clone();
-        acceptor.accept(io).await.map_err(|error| {
+        let stream = acceptor.tls.accept(io).await.map_err(|error| {
             if is_ca_used_as_client(&error) {
                 io::Error::new(error.kind(), CA_USED_AS_CLIENT)
             } else {
                 error
             }
-        })
+        })?;
+        let chain = stream.get_ref().1.peer_certificates().unwrap_or_default();
+        let time_left = expiry::time_left(&*acceptor.client_verifier, chain);
+        Ok((stream, time_left))
     }
 
     /// Has [`Self::watch_files`] read the files now, changed or not.
@@ -118,7 +130,7 @@ fn read_contents(TlsFiles { cert, key, cacert }: &TlsFiles) -> Contents {
         .map(|path| fs::read(path.filter(|path| path.is_file())?).ok())
 }
 
-fn acceptor(TlsFiles { cert, key, cacert }: &TlsFiles) -> Result<TlsAcceptor, Error> {
+fn acceptor(TlsFiles { cert, key, cacert }: &TlsFiles) -> Result<Acceptor, Error> {
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds anywhere")]
     let provider = Arc::new(ring::default_provider());
     let client_verifier = match cacert {
@@ -138,7 +150,9 @@ fn acceptor(TlsFiles { cert, key, cacert }: &TlsFiles) -> Result<TlsAcceptor, Er
     let mut config = ServerConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
         .and_then(|config| {
-            config.with_client_cert_verifier(client_verifier).with_single_cert(chain, private_key)
+            config
+                .with_client_cert_verifier(Arc::clone(&client_verifier))
+                .with_single_cert(chain, private_key)
         })
         .map_err(|error| match error {
             rustls::Error::InvalidCertificate(problem) => file_error(cert)(format!(
@@ -147,7 +161,12 @@ fn acceptor(TlsFiles { cert, key, cacert }: &TlsFiles) -> Result<TlsAcceptor, Er
             error => file_error(key)(error),
         })?;
     config.alpn_protocols = vec![b"h2".to_vec()];
-    Ok(Arc::new(config).into())
+    if cacert.is_some() {
+        // rustls does not verify a caller's certificate again when it resumes a session.
+        config.session_storage = Arc::new(NoServerSessionStorage {});
+        config.send_tls13_tickets = 0;
+    }
+    Ok(Acceptor { tls: Arc::new(config).into(), client_verifier })
 }
 
 fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, Error> {
