@@ -51,7 +51,7 @@ impl PoolMetrics {
             busy_workers: gauge("pool_busy_workers", "Workers that are searching"),
             busy_seconds: metrics.register(
                 "pool_busy_seconds",
-                "Time that workers searched",
+                "CPU time that workers have spent searching",
                 Counter::default(),
             ),
             queue_depth: gauge("pool_queue_depth", "Searches waiting for a worker"),

@@ -5,7 +5,6 @@ use std::{fmt, sync::Arc};
 use knight_proto::v1::knight_service_server::KnightServiceServer;
 use knight_server_runtime::{self as runtime, Metrics, ServiceSpec};
 use tokio::{io::DuplexStream, net::TcpListener};
-use tonic::codec::CompressionEncoding::Gzip;
 
 use crate::{
     Error, MountableService, Settings,
@@ -37,9 +36,7 @@ impl Server {
         let rpcs = KnightRpcs { engine, max_batch_cases: settings.max_batch_cases };
         let spec = ServiceSpec {
             service: KnightServiceServer::new(rpcs)
-                .max_decoding_message_size(config.max_message_bytes)
-                .accept_compressed(Gzip)
-                .send_compressed(Gzip),
+                .max_decoding_message_size(config.max_message_bytes),
             descriptors: knight_proto::FILE_DESCRIPTOR_SET,
             rejection_reasons: service::REJECTION_REASONS,
         };

@@ -92,7 +92,8 @@ pub struct Settings {
         value_parser = parse::up_to::<u32>(CONCURRENCY_CAP as usize)))]
     pub max_streams: u32,
 
-    /// Memory for work in flight, over all calls
+    /// Memory for work in flight, over all calls; the program lowers the default to half of its
+    /// container's memory limit
     #[cfg_attr(feature = "cli", arg(long, env = "KNIGHT_SERVER_WORK_BUDGET", value_name = "SIZE",
         help_heading = "Limits", default_value_t = WORK_BUDGET))]
     pub work_budget: ByteSize,

@@ -94,24 +94,24 @@ async fn waiting_for_an_answer_is_not_idling() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_work_budget() {
-    let server = Server::start(&["--work-budget", "16MiB", "--solver", "search"]);
+    let server = Server::start(&["--work-budget", "12MiB", "--solver", "search"]);
     let mut stub = server.connect().await;
 
-    // A batch that is being searched keeps its 10 MB.
+    // A batch that is being searched keeps its 6.5 MB.
     let busy = OpenCall::sending(&mut stub, heavy_batch()).await;
     server.wait_for_metric("knight_pool_busy_workers", |busy| busy > 0);
-    let refusal = stub.map_distances(map(1700)).await.unwrap_err();
+    let refusal = stub.map_distances(map(1400)).await.unwrap_err();
     assert_status(&refusal, Code::Unavailable, "in use (--work-budget)");
     let refusal = stub.map_distances(map(2100)).await.unwrap_err();
     assert_status(&refusal, Code::ResourceExhausted, "(--work-budget)");
     let refusal = exchange(&mut stub, vec![heavy_batch()]).await.1;
     assert_status(&refusal, Code::Unavailable, "(--work-budget)");
     solve(&mut stub, vec![batch(&vec![EASY; 2000]); 4]).await;
-    assert!(server.metric("knight_work_reserved_bytes") <= 16 << 20);
+    assert!(server.metric("knight_work_reserved_bytes") <= 12 << 20);
 
     drop(busy);
     server.wait_for_metric("knight_work_reserved_bytes", |bytes| bytes == 0);
-    stub.map_distances(map(1700)).await.unwrap();
+    stub.map_distances(map(1400)).await.unwrap();
 }
 
 #[tokio::test]

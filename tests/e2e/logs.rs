@@ -1,13 +1,13 @@
 //! The server's log.
 
 use knight_proto::v1::knight_service_client::KnightServiceClient;
-use knight_tests::{Client, Server, api::*, binary, command, http_get, wait_until};
+use knight_tests::{Client, Server, api::*, binary, command, frames, http_get, wait_until};
 use nix::{
     sys::signal::{Signal, kill},
     unistd::Pid,
 };
 use serde_json::Value;
-use tonic::Request;
+use tonic::{Code, Request};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_call_has_a_span_and_logs_nothing_by_default() {
@@ -72,4 +72,28 @@ async fn a_filter_that_names_a_released_module_still_selects_its_lines() {
         server.connect().await.solve_one(one(EASY)).await.unwrap();
         server.logs_until("call ended");
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_callers_own_mistakes_are_not_logged_by_default() {
+    let server = Server::start(&[]);
+    let mut connection = frames::connect(&server.address).await;
+    for (method, request, code) in [
+        ("no.Such/Method", &b""[..], Code::Unimplemented),
+        ("grpc.health.v1.Health/Check", b"\n\x07no.Such", Code::NotFound),
+    ] {
+        let (response, mut stream) = frames::call(&mut connection, method, &[]);
+        _ = stream.send_data(frames::with_prefix(0, request), true);
+        assert_eq!(frames::read_to_status(response).await.1.code(), code);
+    }
+    server.wait_for_metric("grpc_server_handled_total", |calls| calls == 2);
+    server.signal(Signal::SIGTERM);
+    assert_eq!(server.logs_until("shutting down").len(), 1);
+}
+
+#[test]
+fn the_work_budget_is_logged_at_the_start_and_a_flag_sets_it_whatever_the_memory_limit() {
+    let server = Server::start(&["--work-budget", "900GiB"]);
+    assert_eq!(server.first_logs.last().unwrap()["work_budget"], "900.0 GiB");
+    assert_eq!(server.metric("knight_work_budget_bytes"), 900 << 30);
 }

@@ -9,6 +9,7 @@ mod capacity;
 mod check;
 mod check_limits;
 mod client_memory;
+mod contention;
 mod docs;
 mod ecosystem;
 mod embedding;

@@ -1,9 +1,9 @@
 //! gRPC's protocol to the letter, and what is counted of it.
 
-use std::io::Write;
+use std::io::{Read, Write};
 
 use bytes::Bytes;
-use flate2::{Compression, write::GzEncoder};
+use flate2::{Compression, read::GzDecoder, write::GzEncoder};
 use knight_tests::{api::*, frames};
 use prost::Message;
 use tonic::{Code, Status, codec::CompressionEncoding::Gzip};
@@ -138,4 +138,30 @@ async fn metrics_count_calls_messages_and_cases() {
     ] {
         assert_eq!(server.metric(&series), expected, "{series}");
     }
+}
+
+#[tokio::test]
+async fn a_caller_that_sends_gzip_is_told_that_gzip_is_accepted_even_with_an_error() {
+    let server = Server::start(&[]);
+    let mut stub = server.connect().await.send_compressed(Gzip);
+    let response = stub.solve_one(one(EASY)).await.unwrap();
+    let error = stub.solve_one(one((8, (9, 9), (0, 0)))).await.unwrap_err();
+    for metadata in [response.metadata(), error.metadata()] {
+        assert_eq!(metadata.get("grpc-accept-encoding").unwrap(), "gzip,identity");
+    }
+}
+
+#[tokio::test]
+async fn a_long_response_is_really_compressed() {
+    let server = Server::start(&[]);
+    let mut connection = frames::connect(&server.address).await;
+    let headers = [("grpc-encoding", "gzip"), ("grpc-accept-encoding", "deflate, gzip")];
+    let (response, mut stream) = frames::call(&mut connection, SOLVE, &headers);
+    stream.send_data(frames::encode(&batch(&[EASY; 5000])), true).unwrap();
+    let (body, _) = frames::read_to_status(response).await;
+    assert!(body[0] == 1 && body.len() < 200, "{} bytes", body.len());
+
+    let mut plain = Vec::new();
+    GzDecoder::new(&body[5..]).read_to_end(&mut plain).unwrap();
+    assert_eq!(batch_answer(Message::decode(&plain[..]).unwrap()).moves, [5; 5000]);
 }

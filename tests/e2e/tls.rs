@@ -1,14 +1,25 @@
 //! Who gets in, with certificates made for each test.
 
-use std::fs;
+use std::{
+    fs,
+    io::Write,
+    net::TcpStream,
+    time::{Duration, SystemTime},
+};
 
-use knight_tests::{Client, Finished, SAMPLE, SAMPLE_ANSWERS, Server, binary, client, command};
+use knight_tests::{
+    Client, Finished, SAMPLE, SAMPLE_ANSWERS, Server,
+    api::{EASY, Stub, one},
+    binary, client, command, patiently,
+};
 use nix::sys::signal::Signal;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use tempfile::TempDir;
+use tonic::transport::{Certificate, ClientTlsConfig, Endpoint, Identity};
 
 /// An authority, and a certificate from it for each side.
 struct Pki {
+    authority: CertifiedIssuer<'static, KeyPair>,
     ca: String,
     server: [String; 2],
     caller: [String; 2],
@@ -42,6 +53,7 @@ impl Pki {
             ca: save("ca.crt", authority.pem()),
             server: issue(server_name),
             caller: issue("caller"),
+            authority,
             _folder: folder,
         }
     }
@@ -164,4 +176,42 @@ fn a_certificate_that_is_also_an_authority_gets_the_fix_named() {
     call(&server, &["--cacert", &pki.ca, "--cert", both, "--key", its_key]).fails(3, "--cert");
     let line = server.logs_until("handshake failed").pop().unwrap();
     assert!(line["error"].as_str().unwrap().contains("basicConstraints=CA:FALSE"), "{line}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_certificate_that_expires_neither_keeps_its_connection_nor_resumes_its_session() {
+    let pki = Pki::new("127.0.0.1");
+    let server = pki.serve(&["--cacert", &pki.ca]);
+    let key = KeyPair::generate().unwrap();
+    let mut params = CertificateParams::default();
+    params.not_after = (SystemTime::now() + Duration::from_secs(4)).into();
+    let certificate = params.signed_by(&key, &pki.authority).unwrap();
+    // One endpoint keeps one store of sessions, and resumes them if the server lets it.
+    let tls = ClientTlsConfig::new()
+        .ca_certificate(Certificate::from_pem(pki.authority.pem()))
+        .identity(Identity::from_pem(certificate.pem(), key.serialize_pem()));
+    let endpoint = Endpoint::from_shared(format!("https://{}", server.address)).unwrap();
+    let endpoint = endpoint.tls_config(tls).unwrap();
+    let mut first = Stub::new(endpoint.connect_lazy());
+    patiently(first.solve_one(one(EASY))).await.unwrap();
+
+    server.logs_until("whose certificate has expired");
+    for mut stub in [first, Stub::new(endpoint.connect_lazy())] {
+        patiently(stub.solve_one(one(EASY))).await.unwrap_err();
+    }
+    assert_eq!(server.metric("knight_cases_total"), 1);
+    server.wait_for_metric("knight_handshake_errors_total", |failed| failed > 0);
+}
+
+#[test]
+fn failed_handshakes_are_counted_and_a_probe_that_hangs_up_is_not() {
+    let pki = Pki::new("127.0.0.1");
+    let server = pki.serve(&["--log-level", "debug"]);
+    drop(TcpStream::connect(&server.address).unwrap());
+    server.logs_until("peer left during the handshake");
+    assert_eq!(server.metric("knight_handshake_errors_total"), 0);
+
+    let mut plaintext = TcpStream::connect(&server.address).unwrap();
+    plaintext.write_all(b"GET / HTTP/1.1\r\n\r\n").unwrap();
+    server.wait_for_metric("knight_handshake_errors_total", |failed| failed == 1);
 }

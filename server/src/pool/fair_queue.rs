@@ -1,69 +1,145 @@
-//! Turns in rotation, with a short cut for newcomers.
+//! Weighted fair queueing, with equal weights: flows share the workers by the time that they use.
 //!
-//! A member that has just got work waits in a line of its own, served alternately with the rest,
-//! so its first turn comes soon however many are busy.
+//! Each flow is charged for the time that its work has taken, and the flow that would have used
+//! least *after* its next slice goes first. A search cannot be interrupted and its length is not
+//! known beforehand, so the next slice is expected to be as long as the flow's last. That lets light
+//! work pass heavy work without either getting more than its share.
+//!
+//! *Virtual time* is what a flow would have used if it had always had its exact share. A flow that
+//! becomes ready starts no earlier than that, so it gains no credit by being idle. A flow that is
+//! ahead of virtual time keeps that debt while it is idle.
+//!
+//! There is no clock here. The caller says how long each slice took.
 
-use std::collections::{HashMap, VecDeque};
+use std::{
+    collections::{BTreeMap, HashMap},
+    time::Duration,
+};
 
-/// Which line a member joins, if it is in neither.
-#[derive(Clone, Copy)]
-pub enum Joining {
-    AsNewcomer,
-    AsRegular,
+/// Idle flows are not looked for until there are this many flows.
+const MIN_FLOWS_TO_PRUNE: usize = 64;
+
+/// Chooses between flows, each of which has a `T` that holds its work.
+#[derive(Default)]
+pub struct FairQueue<T> {
+    flows: HashMap<u64, Flow<T>>,
+    /// The ids of the flows that have work queued, in the order in which they are to run.
+    ready: BTreeMap<Position, u64>,
+    /// The number of flows that are ready or running.
+    active: u32,
+    virtual_time: Duration,
+    arrivals: u64,
+    prune_at: usize,
 }
 
 #[derive(Default)]
-pub struct Rotation<T> {
-    /// Each is in one of the two lines.
-    members: HashMap<u64, T>,
-    newcomers: VecDeque<u64>,
-    regulars: VecDeque<u64>,
-    newcomer_went_last: bool,
+struct Flow<T> {
+    work: T,
+    /// The time that the flow has used, including the estimates for slices that are running.
+    used: Duration,
+    last_slice: Duration,
+    /// The flow's key in [`FairQueue::ready`], if it is there.
+    position: Option<Position>,
+    running: usize,
 }
 
-impl<T: Default> Rotation<T> {
-    pub fn is_empty(&self) -> bool {
-        self.members.is_empty()
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Position {
+    virtual_finish: Duration,
+    /// Breaks ties, first come first served.
+    arrival: u64,
+}
+
+/// A slice that has started, and what its flow has been charged for it in advance.
+#[derive(Clone, Copy)]
+pub struct Slice {
+    flow: u64,
+    estimate: Duration,
+}
+
+/// The work that is queued for a flow.
+pub trait Backlog: Default {
+    fn is_empty(&self) -> bool;
+}
+
+impl<T: Backlog> FairQueue<T> {
+    /// Changes a flow's work, and makes the flow ready or not according to what is left.
+    pub fn update<R>(&mut self, id: u64, change: impl FnOnce(&mut T) -> R) -> R {
+        self.prune();
+        self.update_flow(id, |flow| change(&mut flow.work))
     }
 
-    pub fn join(&mut self, key: u64, joining: Joining) -> &mut T {
-        self.members.entry(key).or_insert_with(|| {
-            match joining {
-                Joining::AsNewcomer => self.newcomers.push_back(key),
-                Joining::AsRegular => self.regulars.push_back(key),
-            }
-            T::default()
+    /// Starts a slice for the next flow, with the work that `take` removes from it.
+    pub fn start<R>(&mut self, take: impl FnOnce(&mut T) -> Option<R>) -> Option<(Slice, R)> {
+        let (_, &id) = self.ready.first_key_value()?;
+        // Virtual time keeps up with the next flow, which may have had more than an equal share
+        // while the others could not use theirs.
+        self.virtual_time = self.virtual_time.max(self.flows.get(&id)?.used);
+        self.update_flow(id, |flow| {
+            let taken = take(&mut flow.work)?;
+            // Without a charge in advance, every free worker would choose this same flow.
+            flow.used += flow.last_slice;
+            flow.running += 1;
+            Some((Slice { flow: id, estimate: flow.last_slice }, taken))
         })
     }
 
-    /// Gives the next member its turn. It leaves if it then `is_done`.
-    pub fn serve<R>(
-        &mut self,
-        turn: impl FnOnce(&mut T) -> Option<R>,
-        is_done: impl FnOnce(&T) -> bool,
-    ) -> Option<R> {
-        self.newcomer_went_last =
-            !self.newcomers.is_empty() && (self.regulars.is_empty() || !self.newcomer_went_last);
-        let line = if self.newcomer_went_last { &mut self.newcomers } else { &mut self.regulars };
-        let key = line.pop_front()?;
-        let member = self.members.get_mut(&key)?;
-        let result = turn(member);
-        if is_done(member) {
-            self.members.remove(&key);
-        } else {
-            self.regulars.push_back(key);
+    /// Ends a slice, and charges its flow for the time that it really took. `change` can put back
+    /// the work that is left.
+    pub fn finish(&mut self, slice: Slice, elapsed: Duration, change: impl FnOnce(&mut T)) {
+        self.virtual_time += elapsed / self.active.max(1);
+        self.update_flow(slice.flow, |flow| {
+            flow.used = (flow.used + elapsed).saturating_sub(slice.estimate);
+            flow.last_slice = elapsed;
+            flow.running -= 1;
+            change(&mut flow.work);
+        });
+    }
+
+    /// Every change to a flow goes through here, which keeps `ready` and `active` true to it.
+    fn update_flow<R>(&mut self, id: u64, change: impl FnOnce(&mut Flow<T>) -> R) -> R {
+        let flow = self.flows.entry(id).or_default();
+        self.active -= u32::from(flow.is_active());
+        let previous = flow.position.take().inspect(|position| _ = self.ready.remove(position));
+        let result = change(flow);
+        if !flow.work.is_empty() {
+            if previous.is_none() {
+                flow.used = flow.used.max(self.virtual_time);
+                self.arrivals += 1;
+            }
+            let arrival = previous.map_or(self.arrivals, |position| position.arrival);
+            let position = Position { virtual_finish: flow.used + flow.last_slice, arrival };
+            self.ready.insert(position, id);
+            flow.position = Some(position);
         }
+        self.active += u32::from(flow.is_active());
         result
     }
 
-    pub fn get_mut(&mut self, key: u64) -> Option<&mut T> {
-        self.members.get_mut(&key)
+    /// Forgets the idle flows that have no debt. Doing it only when their number has doubled keeps
+    /// the cost constant for each flow.
+    fn prune(&mut self) {
+        if self.flows.len() >= self.prune_at.max(MIN_FLOWS_TO_PRUNE) {
+            self.flows.retain(|_, flow| flow.is_active() || flow.used > self.virtual_time);
+            self.prune_at = 2 * self.flows.len();
+        }
     }
 
-    pub fn remove(&mut self, key: u64) -> Option<T> {
-        let member = self.members.remove(&key)?;
-        self.newcomers.retain(|&waiting| waiting != key);
-        self.regulars.retain(|&waiting| waiting != key);
-        Some(member)
+    #[cfg(test)]
+    pub fn known_flows(&self) -> usize {
+        self.flows.len()
+    }
+}
+
+impl<T> Flow<T> {
+    fn is_active(&self) -> bool {
+        self.position.is_some() || self.running > 0
+    }
+}
+
+/// A fair queue can be the work of a flow in another, which makes a hierarchy.
+impl<T: Backlog> Backlog for FairQueue<T> {
+    fn is_empty(&self) -> bool {
+        self.ready.is_empty()
     }
 }

@@ -1,4 +1,4 @@
-//! Searches that several workers share, and whose results come back together, in order.
+//! A job: searches that several workers share, and whose results come back together, in order.
 
 use std::{
     mem,
@@ -6,7 +6,7 @@ use std::{
     pin::Pin,
     sync::{
         Arc, OnceLock,
-        atomic::{AtomicBool, Ordering},
+        atomic::{AtomicBool, Ordering::Relaxed},
     },
     task::{Context, Poll},
     time::Instant,
@@ -16,6 +16,8 @@ use knight_solver::internal::{Interrupted, SearchBuffers, Task};
 use prometheus_client::metrics::histogram::Histogram;
 use tokio::sync::oneshot;
 
+use super::call_queue::CallTask;
+
 /// Why a job has no results.
 #[derive(Debug, PartialEq, Eq)]
 pub enum JobError {
@@ -23,7 +25,7 @@ pub enum JobError {
     Panicked,
 }
 
-/// A job's results, by index.
+/// A future of a job's results, by index.
 pub struct JobResults<T>(oneshot::Receiver<Result<Vec<T>, JobError>>);
 
 impl<T> Future for JobResults<T> {
@@ -34,15 +36,19 @@ impl<T> Future for JobResults<T> {
     }
 }
 
-/// A job as the workers see it, whatever its results are.
-pub trait SearchJob: Send + Sync {
-    /// Takes searches off the front of the range, until none is left or the turn is over.
+/// A job as the workers see it, whatever the type of its results.
+pub trait Job: Send + Sync {
+    /// The call that the job belongs to.
+    fn task(&self) -> &CallTask;
+
+    /// Runs searches from the front of the range, and removes each that finishes. If some are left,
+    /// the error says why: [`Interrupted::Yielded`] means that the time slice is over.
     fn run(
         &self,
         searches: &mut Range<usize>,
-        turn_ends: Instant,
+        slice_end: Instant,
         buffers: &mut SearchBuffers,
-    ) -> Result<(), JobError>;
+    ) -> Result<(), Interrupted>;
 
     fn mark_panicked(&self);
 }
@@ -50,9 +56,9 @@ pub trait SearchJob: Send + Sync {
 pub fn new<T, F>(
     count: usize,
     search: F,
-    stop: Arc<dyn Task>,
-    waits: Histogram,
-) -> (Arc<dyn SearchJob>, JobResults<T>)
+    task: CallTask,
+    wait_seconds: Histogram,
+) -> (Arc<dyn Job>, JobResults<T>)
 where
     T: Send + Sync + 'static,
     F: Fn(usize, &mut SearchBuffers, &dyn Task) -> Result<T, Interrupted> + Send + Sync + 'static,
@@ -60,11 +66,11 @@ where
     let (sender, receiver) = oneshot::channel();
     let job = TypedJob {
         search,
-        stop,
+        task,
         submitted: Instant::now(),
-        waits,
-        slots: (0..count).map(|_| OnceLock::new()).collect(),
-        panicked: AtomicBool::new(false),
+        wait_seconds,
+        results: (0..count).map(|_| OnceLock::new()).collect(),
+        has_panicked: AtomicBool::new(false),
         sender: Some(sender),
     };
     (Arc::new(job), JobResults(receiver))
@@ -72,59 +78,61 @@ where
 
 struct TypedJob<T, F> {
     search: F,
-    stop: Arc<dyn Task>,
+    task: CallTask,
     submitted: Instant,
-    waits: Histogram,
-    slots: Vec<OnceLock<T>>,
-    panicked: AtomicBool,
+    wait_seconds: Histogram,
+    results: Vec<OnceLock<T>>,
+    has_panicked: AtomicBool,
     sender: Option<oneshot::Sender<Result<Vec<T>, JobError>>>,
 }
 
-impl<T, F> SearchJob for TypedJob<T, F>
+impl<T, F> Job for TypedJob<T, F>
 where
     T: Send + Sync,
     F: Fn(usize, &mut SearchBuffers, &dyn Task) -> Result<T, Interrupted> + Send + Sync,
 {
+    fn task(&self) -> &CallTask {
+        &self.task
+    }
+
     fn run(
         &self,
         searches: &mut Range<usize>,
-        turn_ends: Instant,
+        slice_end: Instant,
         buffers: &mut SearchBuffers,
-    ) -> Result<(), JobError> {
-        if self.stop.is_cancelled() {
-            return Err(JobError::Cancelled);
-        }
-        if self.panicked.load(Ordering::Relaxed) {
-            return Err(JobError::Panicked);
+    ) -> Result<(), Interrupted> {
+        if self.task.is_cancelled() || self.has_panicked.load(Relaxed) {
+            return Err(Interrupted::Cancelled);
         }
         while searches.start < searches.end {
-            match (self.search)(searches.start, buffers, &*self.stop) {
+            match (self.search)(searches.start, buffers, &self.task) {
                 Ok(result) => {
-                    _ = self.slots[searches.start].set(result);
+                    _ = self.results[searches.start].set(result);
                     searches.start += 1;
                 }
-                Err(Interrupted::Yielded | Interrupted::Parked) => {}
-                Err(Interrupted::Cancelled) => return Err(JobError::Cancelled),
+                Err(Interrupted::Yielded) => {}
+                Err(interrupted) => return Err(interrupted),
             }
-            if Instant::now() >= turn_ends {
-                break;
+            if searches.start < searches.end && Instant::now() >= slice_end {
+                return Err(Interrupted::Yielded);
             }
         }
         Ok(())
     }
 
     fn mark_panicked(&self) {
-        self.panicked.store(true, Ordering::Relaxed);
+        self.has_panicked.store(true, Relaxed);
     }
 }
 
-/// A job is over, however it went, when the queue and the last worker have let go of it.
+/// However a job has gone, it is over when the scheduler and the last worker have dropped it.
 impl<T, F> Drop for TypedJob<T, F> {
     fn drop(&mut self) {
-        self.waits.observe(self.submitted.elapsed().as_secs_f64());
-        let error = if *self.panicked.get_mut() { JobError::Panicked } else { JobError::Cancelled };
+        self.wait_seconds.observe(self.submitted.elapsed().as_secs_f64());
+        let error =
+            if *self.has_panicked.get_mut() { JobError::Panicked } else { JobError::Cancelled };
         let results: Option<Vec<T>> =
-            mem::take(&mut self.slots).into_iter().map(OnceLock::into_inner).collect();
+            mem::take(&mut self.results).into_iter().map(OnceLock::into_inner).collect();
         if let Some(sender) = self.sender.take() {
             _ = sender.send(results.ok_or(error));
         }

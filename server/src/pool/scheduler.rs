@@ -1,93 +1,146 @@
-//! Whose turn is next: connections take turns, and so do the calls of each connection.
+//! Decides which searches a free worker runs next.
+//!
+//! Connections share the workers by time, and so do the calls of each connection. A call's own jobs
+//! run in the order in which they came. The scheduler has no threads and no clock, so a simulation
+//! can test it.
 
-use std::{collections::VecDeque, num::NonZeroUsize, ops::Range, sync::Arc};
-
-use prometheus_client::metrics::gauge::Gauge;
-
-use super::{
-    job::SearchJob,
-    rotation::{Joining, Rotation},
+use std::{
+    collections::{HashMap, VecDeque},
+    mem,
+    num::NonZeroUsize,
+    ops::Range,
+    time::Duration,
 };
 
+use super::fair_queue::{self, Backlog, FairQueue};
+
 /// The most searches that a worker takes at once. It hands back those that it has no time for.
-const MOST_SEARCHES_TAKEN: usize = 1024;
+const MAX_SEARCHES_PER_SLICE: usize = 1024;
 
 #[derive(Clone, Copy)]
-pub struct CallKey {
+pub struct CallId {
     pub connection: u64,
     pub call: u64,
 }
 
-/// Some searches of one job.
-pub struct JobPart {
-    pub owner: CallKey,
-    pub job: Arc<dyn SearchJob>,
+/// Some of the searches of a job, by their indices.
+pub struct JobPart<J> {
+    pub job: J,
     pub searches: Range<usize>,
 }
 
-pub struct TurnQueue {
-    connections: Rotation<Rotation<VecDeque<JobPart>>>,
-    /// The searches that no worker has.
-    depth: Gauge,
+/// A time slice that a worker has been given. It is handed back to [`Scheduler::finish`].
+pub struct Slice {
+    of_connection: fair_queue::Slice,
+    of_call: fair_queue::Slice,
+}
+
+pub struct Scheduler<J> {
+    connections: FairQueue<FairQueue<VecDeque<JobPart<J>>>>,
+    /// For each call, the parts that are waiting for it to be woken.
+    parked: HashMap<u64, Vec<JobPart<J>>>,
     workers: NonZeroUsize,
+    waiting_searches: usize,
 }
 
-impl TurnQueue {
-    pub fn new(workers: NonZeroUsize, depth: Gauge) -> Self {
-        Self { connections: Rotation::default(), depth, workers }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.connections.is_empty()
-    }
-
-    pub fn push(&mut self, part: JobPart) {
-        self.line_for(&part, Joining::AsNewcomer).push_back(part);
-    }
-
-    /// Takes back what a turn has left undone. It is first within its call.
-    pub fn hand_back(&mut self, part: JobPart) {
-        self.line_for(&part, Joining::AsRegular).push_front(part);
-    }
-
-    pub fn pop(&mut self) -> Option<JobPart> {
-        let take = |parts: &mut VecDeque<JobPart>| take_share(parts, self.workers);
-        let part = self
-            .connections
-            .serve(|calls| calls.serve(take, VecDeque::is_empty), Rotation::is_empty)?;
-        self.depth.dec_by(gauged(&part));
-        Some(part)
-    }
-
-    /// Returns the call's work, so that it can be dropped once the queue is unlocked.
-    pub fn remove(&mut self, CallKey { connection, call }: CallKey) -> Option<VecDeque<JobPart>> {
-        let calls = self.connections.get_mut(connection)?;
-        let parts = calls.remove(call)?;
-        if calls.is_empty() {
-            self.connections.remove(connection);
+impl<J: Clone> Scheduler<J> {
+    pub fn new(workers: NonZeroUsize) -> Self {
+        Self {
+            connections: FairQueue::default(),
+            parked: HashMap::new(),
+            workers,
+            waiting_searches: 0,
         }
-        self.depth.dec_by(parts.iter().map(gauged).sum());
-        Some(parts)
     }
 
-    fn line_for(&mut self, part: &JobPart, joining: Joining) -> &mut VecDeque<JobPart> {
-        self.depth.inc_by(gauged(part));
-        self.connections.join(part.owner.connection, joining).join(part.owner.call, joining)
+    /// Whether [`Self::start`] would find work.
+    pub fn has_ready_work(&self) -> bool {
+        !self.connections.is_empty()
+    }
+
+    /// The number of searches that are queued or parked.
+    pub fn waiting_searches(&self) -> usize {
+        self.waiting_searches
+    }
+
+    pub fn push(&mut self, id: CallId, part: JobPart<J>) {
+        self.waiting_searches += part.searches.len();
+        self.update_queue(id, |queue| queue.push_back(part));
+    }
+
+    pub fn start(&mut self) -> Option<(Slice, JobPart<J>)> {
+        let take = |queue: &mut _| take_share(queue, self.workers);
+        let (of_connection, (of_call, part)) = self.connections.start(|calls| calls.start(take))?;
+        self.waiting_searches -= part.searches.len();
+        Some((Slice { of_connection, of_call }, part))
+    }
+
+    /// Charges a slice to its call and its connection. What is `unfinished` goes first in its call.
+    pub fn finish(&mut self, slice: &Slice, elapsed: Duration, unfinished: Option<JobPart<J>>) {
+        self.waiting_searches += unfinished.as_ref().map_or(0, |part| part.searches.len());
+        let put_back = |queue: &mut VecDeque<_>| {
+            if let Some(part) = unfinished {
+                queue.push_front(part);
+            }
+        };
+        let finish_call = |calls: &mut FairQueue<_>| calls.finish(slice.of_call, elapsed, put_back);
+        self.connections.finish(slice.of_connection, elapsed, finish_call);
+    }
+
+    /// Sets a part aside until its call is woken.
+    pub fn park(&mut self, id: CallId, part: JobPart<J>) {
+        self.waiting_searches += part.searches.len();
+        self.parked.entry(id.call).or_default().push(part);
+    }
+
+    /// Puts a call's parked parts back at the front of its queue.
+    pub fn unpark(&mut self, id: CallId) {
+        if let Some(parked) = self.parked.remove(&id.call) {
+            self.update_queue(id, |queue| {
+                parked.into_iter().rev().for_each(|part| queue.push_front(part));
+            });
+        }
+    }
+
+    /// Removes all of a call's work. The connection is still charged for the time that it used.
+    pub fn remove(&mut self, id: CallId) -> VecDeque<JobPart<J>> {
+        self.unpark(id);
+        let parts = self.update_queue(id, mem::take);
+        self.waiting_searches -= parts.iter().map(|part| part.searches.len()).sum::<usize>();
+        parts
+    }
+
+    fn update_queue<R>(
+        &mut self,
+        id: CallId,
+        change: impl FnOnce(&mut VecDeque<JobPart<J>>) -> R,
+    ) -> R {
+        self.connections.update(id.connection, |calls| calls.update(id.call, change))
+    }
+
+    #[cfg(test)]
+    pub fn known_connections(&self) -> usize {
+        self.connections.known_flows()
     }
 }
 
-/// One worker's share of the first part.
-fn take_share(parts: &mut VecDeque<JobPart>, workers: NonZeroUsize) -> Option<JobPart> {
-    let JobPart { owner, job, searches: left } = parts.front_mut()?;
-    let share = (left.len() / workers).clamp(1, MOST_SEARCHES_TAKEN);
-    if share >= left.len() {
-        return parts.pop_front();
+/// Takes one worker's share of the first part, so that a single job can keep every worker busy.
+fn take_share<J: Clone>(
+    queue: &mut VecDeque<JobPart<J>>,
+    workers: NonZeroUsize,
+) -> Option<JobPart<J>> {
+    let JobPart { job, searches: remaining } = queue.front_mut()?;
+    let share = (remaining.len() / workers).clamp(1, MAX_SEARCHES_PER_SLICE);
+    if share >= remaining.len() {
+        return queue.pop_front();
     }
-    let searches = left.start..left.start + share;
-    left.start = searches.end;
-    Some(JobPart { owner: *owner, job: Arc::clone(job), searches })
+    let searches = remaining.start..remaining.start + share;
+    remaining.start = searches.end;
+    Some(JobPart { job: job.clone(), searches })
 }
 
-fn gauged(part: &JobPart) -> i64 {
-    part.searches.len().try_into().unwrap_or(i64::MAX)
+impl<T> Backlog for VecDeque<T> {
+    fn is_empty(&self) -> bool {
+        VecDeque::is_empty(self)
+    }
 }

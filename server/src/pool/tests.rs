@@ -1,40 +1,26 @@
+//! The pool with real threads. Its fairness is tested in the simulation.
+
 use std::sync::{
     Barrier,
-    atomic::{AtomicBool, AtomicUsize},
+    atomic::{AtomicUsize, Ordering::SeqCst},
     mpsc,
 };
 
-use knight_solver::internal::Uncancellable;
+use knight_server_runtime::Metrics;
+use knight_solver::internal::Interrupted;
 
-use super::*;
+use super::{job::JobResults, *};
 
-const PATIENCE: Duration = Duration::from_mins(1);
+const TIMEOUT: Duration = Duration::from_mins(1);
 
-/// A task that is cancelled once its flag is set.
-struct Cancellable(AtomicBool);
-
-impl Task for Cancellable {
-    fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
-    }
-
-    fn waker(&self) -> std::task::Waker {
-        Uncancellable.waker()
-    }
+async fn results_of<T>(job: JobResults<T>) -> Result<Vec<T>, JobError> {
+    tokio::time::timeout(TIMEOUT, job).await.expect("the job never ended")
 }
 
-async fn soon<T>(results: JobResults<T>) -> Result<Vec<T>, JobError> {
-    tokio::time::timeout(PATIENCE, results).await.expect("the job never ended")
-}
-
-/// Every turn is one search.
+/// Every time slice is one search.
 fn pool(workers: usize) -> Pool {
-    Pool::start(
-        workers.try_into().unwrap(),
-        Duration::ZERO,
-        PoolMetrics::register(&knight_server_runtime::Metrics::new("test", "0")),
-    )
-    .unwrap()
+    let metrics = PoolMetrics::register(&Metrics::new("test", "0"));
+    Pool::start(workers.try_into().unwrap(), Duration::ZERO, metrics).unwrap()
 }
 
 /// Keeps a pool's only worker busy until the returned sender is dropped.
@@ -46,135 +32,139 @@ fn occupy(call: &CallQueue) -> mpsc::Sender<()> {
         started.send(()).unwrap();
         Ok(released.lock().recv())
     }));
-    has_started.recv_timeout(PATIENCE).unwrap();
+    has_started.recv_timeout(TIMEOUT).unwrap();
     release
 }
 
 #[tokio::test]
 async fn one_job_uses_every_worker_and_keeps_its_order() {
     let pool = pool(4);
-    let (call, all_four) = (pool.queue(0, Arc::new(Uncancellable)), Barrier::new(4));
-    let results = call.submit(40, move |index, _, _| {
+    let (call, all_four) = (pool.queue(0), Barrier::new(4));
+    let job = call.submit(40, move |index, _, _| {
         all_four.wait();
         Ok(index)
     });
-    assert_eq!(soon(results).await, Ok((0..40).collect()));
+    assert_eq!(results_of(job).await, Ok((0..40).collect()));
 }
 
 #[tokio::test]
-async fn a_newcomer_waits_one_turn_however_many_calls_are_busy() {
+async fn a_search_that_yields_lets_others_in_and_is_run_again() {
     let pool = pool(1);
-    let (turn_started, turns) = mpsc::sync_channel(0);
-    let started = Arc::new(AtomicUsize::new(0));
-    let calls: Vec<_> = (0..50).map(|_| pool.queue(0, Arc::new(Uncancellable))).collect();
-    for call in &calls {
-        let (turn_started, started) = (turn_started.clone(), Arc::clone(&started));
-        drop(call.submit(1000, move |_, _, _| {
-            started.fetch_add(1, Ordering::SeqCst);
-            Ok(turn_started.send(()))
-        }));
-    }
-    (0..200).for_each(|_| turns.recv_timeout(PATIENCE).unwrap());
-
-    let newcomer = pool.queue(0, Arc::new(Uncancellable));
-    let started_before_it = newcomer.submit(1, move |_, _, _| Ok(started.load(Ordering::SeqCst)));
-    drop(turns);
-    assert!(soon(started_before_it).await.unwrap()[0] <= 201);
-}
-
-#[tokio::test]
-async fn newcomers_do_not_starve_a_busy_call() {
-    let pool = pool(1);
-    let calls: Vec<_> = (0..22).map(|_| pool.queue(0, Arc::new(Uncancellable))).collect();
-    let release = occupy(&calls[0]);
+    let (yielding, other) = (pool.queue(0), pool.queue(0));
+    let occupant = pool.queue(1);
+    let release = occupy(&occupant);
     let clock = Arc::new(AtomicUsize::new(0));
-    let submit = |call: &CallQueue, count| {
-        let clock = Arc::clone(&clock);
-        call.submit(count, move |_, _, _| Ok(clock.fetch_add(1, Ordering::SeqCst)))
-    };
-    let busy = submit(&calls[1], 4);
-    calls[2..].iter().for_each(|call| drop(submit(call, 1)));
-    drop(release);
-    assert_eq!(soon(busy).await, Ok(vec![0, 1, 3, 5]));
-}
-
-#[tokio::test]
-async fn a_small_search_waits_for_no_backlog_on_another_connection() {
-    let pool = pool(1);
-    let crowd: Vec<_> = (0..=500).map(|_| pool.queue(0, Arc::new(Uncancellable))).collect();
-    let release = occupy(&crowd[0]);
-    let clock = Arc::new(AtomicUsize::new(0));
-    let submit = |call: &CallQueue, count| {
-        let clock = Arc::clone(&clock);
-        call.submit(count, move |_, _, _| Ok(clock.fetch_add(1, Ordering::SeqCst)))
-    };
-    crowd[1..].iter().for_each(|call| drop(submit(call, 1)));
-    let neighbour = pool.queue(1, Arc::new(Uncancellable));
-    let small = submit(&neighbour, 3);
-    drop(release);
-    assert_eq!(soon(small).await, Ok(vec![2, 4, 6]));
-}
-
-#[tokio::test]
-async fn a_search_that_pauses_lets_others_in_and_is_asked_again() {
-    let pool = pool(1);
-    let (flooding, other) =
-        (pool.queue(0, Arc::new(Uncancellable)), pool.queue(0, Arc::new(Uncancellable)));
-    let release = occupy(&other);
-    let clock = Arc::new(AtomicUsize::new(0));
-    let tick = move || clock.fetch_add(1, Ordering::SeqCst);
+    let tick = move || clock.fetch_add(1, SeqCst);
     let tick_again = tick.clone();
-    let long = flooding
+    let long = yielding
         .submit(1, move |_, _, _| Some(tick()).filter(|&now| now >= 9).ok_or(Interrupted::Yielded));
     let short = other.submit(1, move |_, _, _| Ok(tick_again()));
     drop(release);
-    assert_eq!((soon(short).await, soon(long).await), (Ok(vec![2]), Ok(vec![9])));
-    assert_eq!(pool.state.metrics.queue_depth.get(), 0);
+    assert_eq!((results_of(short).await, results_of(long).await), (Ok(vec![1]), Ok(vec![9])));
+    assert_eq!(pool.shared.metrics.queue_depth.get(), 0);
 }
 
 #[tokio::test]
-async fn dropping_a_call_discards_its_queued_work() {
+async fn a_parked_search_holds_no_worker_and_runs_again_only_when_it_is_woken() {
     let pool = pool(1);
-    let (first, second) =
-        (pool.queue(0, Arc::new(Uncancellable)), pool.queue(0, Arc::new(Uncancellable)));
+    let (call, other) = (pool.queue(0), pool.queue(1));
+    let (wakers, waker) = mpsc::channel();
+    let runs = Arc::new(AtomicUsize::new(0));
+    let counted = Arc::clone(&runs);
+    let parked = call.submit(1, move |_, _, task| match counted.fetch_add(1, SeqCst) {
+        0 => wakers.send(task.waker()).map_or(Ok(()), |()| Err(Interrupted::Parked)),
+        _ => Ok(()),
+    });
+    let waker = waker.recv_timeout(TIMEOUT).unwrap();
+    assert_eq!(results_of(other.submit(100, |_, _, _| Ok(()))).await.unwrap().len(), 100);
+    assert_eq!(runs.load(SeqCst), 1);
+
+    waker.wake();
+    assert_eq!(results_of(parked).await, Ok(vec![()]));
+}
+
+#[tokio::test]
+async fn a_wake_that_comes_before_the_search_has_parked_is_not_lost() {
+    let pool = pool(1);
+    let (call, runs) = (pool.queue(0), AtomicUsize::new(0));
+    let job = call.submit(1, move |_, _, task| {
+        task.waker().wake();
+        Some(runs.fetch_add(1, SeqCst)).filter(|&runs| runs > 0).ok_or(Interrupted::Parked)
+    });
+    assert_eq!(results_of(job).await, Ok(vec![1]));
+}
+
+#[tokio::test]
+async fn dropping_a_call_discards_its_queued_and_parked_work_with_no_search() {
+    let pool = pool(1);
+    let (first, second) = (pool.queue(0), pool.queue(0));
+    let (parking, has_parked) = mpsc::channel();
+    let parked = second.submit::<(), _>(1, move |_, _, _| {
+        parking.send(()).unwrap();
+        Err(Interrupted::Parked)
+    });
+    has_parked.recv_timeout(TIMEOUT).unwrap();
     let _release = occupy(&first);
-    let results = second.submit(10, |_, _, _| Ok(()));
-    assert_eq!(pool.state.metrics.queue_depth.get(), 10);
+    let queued = second.submit(10, |_, _, _| Ok(()));
+    assert_eq!(pool.shared.metrics.queue_depth.get(), 11);
 
     drop(second);
-    assert_eq!(soon(results).await, Err(JobError::Cancelled));
-    assert_eq!(pool.state.metrics.queue_depth.get(), 0);
+    assert_eq!(results_of(parked).await, Err(JobError::Cancelled));
+    assert_eq!(results_of(queued).await, Err(JobError::Cancelled));
+    assert_eq!(pool.shared.metrics.queue_depth.get(), 0);
+    assert_eq!(pool.shared.metrics.searches.get(), 0);
 }
 
 #[tokio::test]
-async fn a_running_search_hears_that_its_call_has_ended() {
-    let (pool, has_ended) = (pool(1), Arc::new(Cancellable(false.into())));
-    let (call, (started, has_started)) = (pool.queue(0, has_ended.clone()), mpsc::channel());
-    let endless = call.submit::<(), _>(1, move |_, _, stop| {
+async fn a_running_search_sees_that_its_call_has_been_dropped() {
+    let pool = pool(1);
+    let (call, (started, has_started)) = (pool.queue(0), mpsc::channel());
+    let endless = call.submit::<(), _>(1, move |_, _, task| {
         started.send(()).unwrap();
-        while !stop.is_cancelled() {}
+        while !task.is_cancelled() {}
         Err(Interrupted::Cancelled)
     });
-    has_started.recv_timeout(PATIENCE).unwrap();
-    has_ended.0.store(true, Ordering::Relaxed);
-    assert_eq!(soon(endless).await, Err(JobError::Cancelled));
+    has_started.recv_timeout(TIMEOUT).unwrap();
+    drop(call);
+    assert_eq!(results_of(endless).await, Err(JobError::Cancelled));
 }
 
 #[tokio::test]
-async fn no_search_begins_for_a_call_that_has_ended() {
+async fn no_further_search_begins_for_a_call_that_has_been_dropped() {
     let pool = pool(1);
-    let call = pool.queue(0, Arc::new(Cancellable(true.into())));
-    assert_eq!(soon(call.submit(10, |_, _, _| Ok(()))).await, Err(JobError::Cancelled));
-    assert_eq!(pool.state.metrics.searches.get(), 0);
+    let call = pool.queue(0);
+    let in_first_search = Arc::new(Barrier::new(2));
+    let barrier = Arc::clone(&in_first_search);
+    let job = call.submit(10, move |index, _, _| {
+        Ok((index == 0).then(|| [barrier.wait(), barrier.wait()]).is_some())
+    });
+    in_first_search.wait();
+    drop(call);
+    in_first_search.wait();
+    assert_eq!(results_of(job).await, Err(JobError::Cancelled));
+    assert_eq!(pool.shared.metrics.searches.get(), 1);
 }
 
 #[tokio::test]
 async fn a_panic_fails_its_job_and_every_worker_survives() {
     let pool = pool(2);
-    let (call, both) = (pool.queue(0, Arc::new(Uncancellable)), Arc::new(Barrier::new(2)));
+    let (call, both) = (pool.queue(0), Arc::new(Barrier::new(2)));
     let meet = move || both.wait().is_leader();
     let meet_again = meet.clone();
     let panicked = call.submit::<(), _>(2, move |_, _, _| panic!("on purpose: {}", meet()));
-    assert_eq!(soon(panicked).await, Err(JobError::Panicked));
-    assert_eq!(soon(call.submit(2, move |_, _, _| Ok(meet_again()))).await.unwrap().len(), 2);
+    assert_eq!(results_of(panicked).await, Err(JobError::Panicked));
+    let next = call.submit(2, move |_, _, _| Ok(meet_again()));
+    assert_eq!(results_of(next).await.unwrap().len(), 2);
+}
+
+#[tokio::test]
+async fn a_worker_that_is_blocked_is_not_counted_as_busy() {
+    let pool = pool(1);
+    let call = pool.queue(0);
+    let job = call.submit(1, |_, _, _| {
+        thread::sleep(Duration::from_millis(300));
+        Ok(())
+    });
+    results_of(job).await.unwrap();
+    assert!(pool.shared.metrics.busy_seconds.get() < 0.1);
 }

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use knight_server_runtime::{
     Account, Call, Priority, Reclaimable, Registration, Reservation, Reserved,
 };
-use knight_solver::internal::{BoardCache, BoardRules, MemoryPool};
+use knight_solver::internal::{BoardCache, BoardRules, Interrupted, MemoryPool, Task};
 use parking_lot::Mutex;
 use tonic::Status;
+
+use super::job_memory::JobMemory;
 
 /// Consecutive requests of a stream that have the same board and piece share one of these, so they
 /// share its memory and its cached distance maps.
@@ -36,32 +38,32 @@ impl SharedBoard {
         Ok(Arc::new(Self { rules, cache: Mutex::default() }))
     }
 
-    pub async fn prepare(self: &Arc<Self>, call: &Call) -> Result<PreparedBoard, Status> {
-        let existing = self.cache.lock().as_ref().map(|registered| Arc::clone(&registered.cache));
-        let cache = match existing {
-            Some(cache) => cache,
-            None => self.new_cache(call.reserve(self.rules.bitboard_bytes()).await?, call),
+    /// Runs on a worker, so that a job that is still queued holds no memory for a bitboard.
+    pub fn prepare(
+        self: &Arc<Self>,
+        memory: &JobMemory,
+        task: &dyn Task,
+    ) -> Result<PreparedBoard, Interrupted> {
+        // The lock is held while reserving, or every worker would reserve a bitboard of its own.
+        let mut slot = self.cache.lock();
+        let registered = if let Some(registered) = &*slot {
+            registered
+        } else {
+            let for_bitboard = memory.reserve(self.rules.bitboard_bytes(), task)?;
+            slot.insert(self.new_cache(for_bitboard, memory.call()))
         };
-        Ok(PreparedBoard { cache, _board: Arc::clone(self) })
+        Ok(PreparedBoard { cache: Arc::clone(&registered.cache), _board: Arc::clone(self) })
     }
 
-    fn new_cache(
-        self: &Arc<Self>,
-        for_bitboard: Reservation,
-        call: &Call,
-    ) -> Arc<Reserved<BoardCache>> {
+    fn new_cache(self: &Arc<Self>, for_bitboard: Reservation, call: &Call) -> RegisteredCache {
         let budget = call.account().budget();
         let for_maps = Reservation::empty(&Account::for_cache(budget));
         let map_memory: Arc<dyn MemoryPool> = Arc::new(MapMemory(for_maps.into()));
-        let cache = Arc::new(for_bitboard.attach(BoardCache::new(self.rules.clone(), &map_memory)));
-        let mut slot = self.cache.lock();
-        let registration = budget.register_cache(Arc::<Self>::downgrade(self));
-        *slot = Some(RegisteredCache {
-            cache: Arc::clone(&cache),
+        RegisteredCache {
+            cache: Arc::new(for_bitboard.attach(BoardCache::new(self.rules.clone(), &map_memory))),
             map_memory,
-            _reclaimable: registration,
-        });
-        cache
+            _reclaimable: budget.register_cache(Arc::<Self>::downgrade(self)),
+        }
     }
 }
 

@@ -1,75 +1,70 @@
-//! What an answer takes in memory, from its request until it has been sent.
-
-use std::sync::Arc;
+//! How much memory an answer takes, from its search until it has been sent.
 
 use knight_server_runtime::{Call, Reservation};
-use prost::Message;
 use tonic::Status;
 
-/// How many times over a response may exist on its way to a slow reader, beside its answer.
-const RESPONSE_COPIES: usize = 3;
+// The most bytes that each takes in an encoded message.
+const MOVES_BYTES: usize = 4;
+const BATCH_ERROR_BYTES: usize = 12;
+const ROUTE_SQUARE_BYTES: usize = 14;
+const MAP_SQUARE_BYTES: usize = 5;
 
-// In bytes on the wire, at their longest.
-const ANSWER: usize = 4;
-const ERROR: usize = 12;
-const ROUTE_SQUARE: usize = 14;
-const MAP_COLUMN: usize = 5;
+/// The futures and the job that a request becomes.
+pub const REQUEST_OVERHEAD: usize = 512;
 
-// In bytes of memory.
-const REQUEST: usize = 512;
-const SEARCH: usize = 64;
-const MAP_SQUARE: usize = 4;
-/// For each case of a batch, room for its count and for its index.
-pub const FIRST_PASS: usize = 8;
+/// A queued case of a batch: the validated case, its index, and the slot for its result.
+pub const QUEUED_CASE_BYTES: usize = 64;
 
+/// A case of a batch during the look-ups: its count, and its index in case it is not a look-up.
+pub const LOOK_UP_CASE_BYTES: usize = 8;
+
+/// The size of an answer.
+#[derive(Clone, Copy)]
 pub struct Cost {
-    /// Of one response, at its longest.
-    length: usize,
-    /// What finding it takes besides.
-    work: usize,
-}
-
-/// The room for one answer.
-pub struct AnswerRoom {
-    call: Arc<Call>,
-    /// Its searches hold this too, since they may outlast a call that is cancelled.
-    pub work: Arc<Reservation>,
-    /// What sending it may take beyond the buffers that the call has.
-    sending: Reservation,
+    /// The answer in memory.
+    answer_bytes: usize,
+    /// The longest response that it is sent in, encoded.
+    message_bytes: usize,
 }
 
 impl Cost {
+    /// A single case's answer, with a route of this many squares.
     pub fn single(route_squares: usize) -> Self {
-        Self { length: route_squares * ROUTE_SQUARE, work: 0 }
+        let message_bytes = route_squares * ROUTE_SQUARE_BYTES;
+        Self { answer_bytes: REQUEST_OVERHEAD + message_bytes, message_bytes }
     }
 
-    /// A search may find that its case is bad.
-    pub fn batch(cases: usize, bad_cases: usize, searches: usize) -> Self {
-        Self { length: cases * ANSWER + (bad_cases + searches) * ERROR, work: searches * SEARCH }
+    pub fn batch(cases: usize, bad_cases: usize) -> Self {
+        let message_bytes = cases * MOVES_BYTES + bad_cases * BATCH_ERROR_BYTES;
+        Self { answer_bytes: REQUEST_OVERHEAD + message_bytes, message_bytes }
     }
 
-    /// `columns` is the most that one response has.
-    pub fn map(squares: usize, columns: usize) -> Self {
-        Self { length: columns * MAP_COLUMN, work: squares.saturating_mul(MAP_SQUARE) }
+    pub fn map(squares: usize, squares_per_response: usize) -> Self {
+        let message_bytes = squares_per_response * MAP_SQUARE_BYTES;
+        let distances = squares.saturating_mul(size_of::<i32>());
+        Self {
+            answer_bytes: distances.saturating_add(REQUEST_OVERHEAD + message_bytes),
+            message_bytes,
+        }
     }
 
-    pub async fn reserve(self, call: &Arc<Call>) -> Result<AnswerRoom, Status> {
-        let sending = more_to_send(&call.send_buffers().lock(), self.length);
-        let mut room =
-            call.reserve(self.work.saturating_add(REQUEST + self.length + sending)).await?;
-        Ok(AnswerRoom { call: Arc::clone(call), sending: room.split(sending), work: room.into() })
+    /// What the call must reserve for the answer, and for the buffers to send it from.
+    pub fn bytes(self, call: &Call) -> usize {
+        self.answer_bytes.saturating_add(call.memory_to_send(self.message_bytes))
     }
-}
 
-impl AnswerRoom {
-    /// Gives a response to be sent, and leaves the call the room that that takes.
-    pub fn deliver<T: Message>(&mut self, response: T) -> T {
-        let kept = &mut *self.call.send_buffers().lock();
-        kept.merge(self.sending.split(more_to_send(kept, response.encoded_len())));
-        response
+    pub async fn reserve(self, call: &Call) -> Result<Reservation, Status> {
+        call.reserve(self.bytes(call)).await
     }
 }
 
-fn more_to_send(kept: &Reservation, length: usize) -> usize {
-    (length * RESPONSE_COPIES).saturating_sub(kept.bytes())
+/// Prepares a response to be sent. The send buffers outlive the answer, so their memory moves from
+/// the answer's reservation to the call.
+pub fn for_sending<T: prost::Message>(
+    response: T,
+    reservation: &mut Reservation,
+    call: &Call,
+) -> T {
+    call.keep_memory_to_send(response.encoded_len(), reservation);
+    response
 }

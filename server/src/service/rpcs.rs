@@ -11,9 +11,7 @@ use knight_server_runtime::Call;
 use tonic::{Request, Response, Status, Streaming};
 
 use super::{
-    dispatch::{Dispatcher, Engine},
-    request::RequestValidator,
-    response,
+    dispatch::Dispatcher, engine::Engine, request::RequestValidator, response,
     solve_stream::SolveStream,
 };
 

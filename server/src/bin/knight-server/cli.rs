@@ -2,16 +2,22 @@
 
 use std::io::{self, Write};
 
-use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, parser::ValueSource};
 use clap_complete::Shell;
-use knight_server::Settings;
+use knight_server::{ByteSize, Settings};
 use tracing_subscriber::filter::Targets;
 
 use crate::log_filter;
 
+const EXAMPLES: &str = "\
+Examples:
+  knight-server --listen 127.0.0.1:50051
+  knight-server --listen 0.0.0.0:50051 --cert server.pem --key server.key";
+
 /// Answers "how few moves does a knight need?" over gRPC
 #[derive(Parser)]
 #[command(name = "knight-server", version, args_conflicts_with_subcommands = true)]
+#[command(after_help = EXAMPLES)]
 pub struct Cli {
     /// Where to serve gRPC; port 0 takes a free one, and `unix:PATH` is a Unix socket
     #[arg(
@@ -69,6 +75,18 @@ pub enum LogFormat {
     #[default]
     Text,
     Json,
+}
+
+impl Cli {
+    /// Parses the command line. `work_budget` applies unless a flag or a variable gives another.
+    pub fn parse_with_default_budget(work_budget: ByteSize) -> Self {
+        let matches = Self::command().get_matches();
+        let mut cli = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        if matches.value_source("work_budget") == Some(ValueSource::DefaultValue) {
+            cli.settings.work_budget = work_budget;
+        }
+        cli
+    }
 }
 
 impl Command {

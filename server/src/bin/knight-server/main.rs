@@ -4,6 +4,7 @@ mod bind;
 mod cli;
 mod log_filter;
 mod logs;
+mod memory;
 mod signals;
 
 use std::{
@@ -12,19 +13,19 @@ use std::{
 };
 
 use anyhow::Context;
-use clap::Parser;
-use knight_server::Server;
-use tracing::{info, warn};
+use knight_server::{ByteSize, Server};
+use tracing::{field, info, warn};
 
 use crate::{bind::Bound, cli::Cli, logs::Logs};
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let memory_limit = memory::container_limit();
+    let cli = Cli::parse_with_default_budget(memory::default_work_budget(memory_limit));
     if let Some(command) = cli.command {
         return exit_code(command.run(), io::stderr());
     }
     let logs = Logs::start(&cli);
-    exit_code(serve(&cli, &logs), logs.writer())
+    exit_code(serve(&cli, memory_limit, &logs), logs.writer())
 }
 
 fn exit_code(outcome: anyhow::Result<()>, mut stderr: impl Write) -> ExitCode {
@@ -34,9 +35,10 @@ fn exit_code(outcome: anyhow::Result<()>, mut stderr: impl Write) -> ExitCode {
 }
 
 #[tokio::main]
-async fn serve(cli: &Cli, logs: &Logs) -> anyhow::Result<()> {
+async fn serve(cli: &Cli, memory_limit: Option<ByteSize>, logs: &Logs) -> anyhow::Result<()> {
     // The usual soft limit of 1,024 descriptors is below the default limit on connections.
     _ = rlimit::increase_nofile_limit(u64::MAX);
+    memory::trim_periodically().context("cannot start a thread")?;
     let shutdown = signals::shutdown().context("cannot listen for signals")?;
 
     let mut server = Server::new(&cli.settings).await?.with_counter(
@@ -58,7 +60,15 @@ async fn serve(cli: &Cli, logs: &Logs) -> anyhow::Result<()> {
     if !tls && !bound.is_local()? {
         warn!(%address, "listening beyond loopback without TLS: anyone who can connect can call");
     }
-    info!(%address, tls, solver = ?cli.settings.solver, version = env!("CARGO_PKG_VERSION"), "listening");
+    info!(
+        %address,
+        tls,
+        solver = ?cli.settings.solver,
+        work_budget = %cli.settings.work_budget,
+        memory_limit = memory_limit.map(field::display),
+        version = env!("CARGO_PKG_VERSION"),
+        "listening"
+    );
 
     let serve = async {
         match bound {
