@@ -12,12 +12,17 @@
 //! There is no clock here. The caller says how long each slice took.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     time::Duration,
 };
 
 /// Idle flows are not looked for until there are this many flows.
 const MIN_FLOWS_TO_PRUNE: usize = 64;
+
+/// How far a flow that is never idle may fall behind virtual time, and make up later. It falls behind
+/// while it waits for others' long searches. It also does when it has too little work to use its
+/// share, and that must not earn it credit without end.
+const MAX_CREDIT: Duration = Duration::from_millis(100);
 
 /// Chooses between flows, each of which has a `T` that holds its work.
 #[derive(Default)]
@@ -25,6 +30,8 @@ pub struct FairQueue<T> {
     flows: HashMap<u64, Flow<T>>,
     /// The ids of the flows that have work queued, in the order in which they are to run.
     ready: BTreeMap<Position, u64>,
+    /// The same flows, by the time that they have used.
+    least_used: BTreeSet<(Duration, u64)>,
     /// The number of flows that are ready or running.
     active: u32,
     virtual_time: Duration,
@@ -72,9 +79,10 @@ impl<T: Backlog> FairQueue<T> {
     /// Starts a slice for the next flow, with the work that `take` removes from it.
     pub fn start<R>(&mut self, take: impl FnOnce(&mut T) -> Option<R>) -> Option<(Slice, R)> {
         let (_, &id) = self.ready.first_key_value()?;
-        // Virtual time keeps up with the next flow, which may have had more than an equal share
-        // while the others could not use theirs.
-        self.virtual_time = self.virtual_time.max(self.flows.get(&id)?.used);
+        // Every ready flow may have had more than an equal share, because the others could not use
+        // theirs. That is no debt, so virtual time catches up.
+        let &(least_used, _) = self.least_used.first()?;
+        self.virtual_time = self.virtual_time.max(least_used);
         self.update_flow(id, |flow| {
             let taken = take(&mut flow.work)?;
             // Without a charge in advance, every free worker would choose this same flow.
@@ -96,23 +104,29 @@ impl<T: Backlog> FairQueue<T> {
         });
     }
 
-    /// Every change to a flow goes through here, which keeps `ready` and `active` true to it.
+    /// Every change to a flow goes through here, which keeps the indexes and the count true to it.
     fn update_flow<R>(&mut self, id: u64, change: impl FnOnce(&mut Flow<T>) -> R) -> R {
         let flow = self.flows.entry(id).or_default();
-        self.active -= u32::from(flow.is_active());
-        let previous = flow.position.take().inspect(|position| _ = self.ready.remove(position));
+        let was_active = flow.is_active();
+        let previous = flow.position.take();
+        if let Some(position) = previous {
+            self.ready.remove(&position);
+            self.least_used.remove(&(flow.used, id));
+        }
         let result = change(flow);
         if !flow.work.is_empty() {
             if previous.is_none() {
-                flow.used = flow.used.max(self.virtual_time);
+                let credit = if was_active { MAX_CREDIT } else { Duration::ZERO };
+                flow.used = flow.used.max(self.virtual_time.saturating_sub(credit));
                 self.arrivals += 1;
             }
             let arrival = previous.map_or(self.arrivals, |position| position.arrival);
             let position = Position { virtual_finish: flow.used + flow.last_slice, arrival };
             self.ready.insert(position, id);
+            self.least_used.insert((flow.used, id));
             flow.position = Some(position);
         }
-        self.active += u32::from(flow.is_active());
+        self.active = self.active + u32::from(flow.is_active()) - u32::from(was_active);
         result
     }
 
