@@ -1,4 +1,5 @@
 # Prometheus alert rules. The thresholds are a start: set your own targets.
+# To test a change: promtool test rules alerts.test.yaml
 groups:
   - name: knight
     rules:
@@ -10,7 +11,8 @@ groups:
           summary: "{{ $labels.instance }} refuses calls ({{ $labels.reason }}). Add replicas, or raise the limit."
 
       - alert: KnightFailing
-        expr: increase(grpc_server_handled_total{grpc_code="Internal"}[10m]) > 0
+        # Other gRPC services export a metric of the same name.
+        expr: increase(grpc_server_handled_total{grpc_service="knight.v1.KnightService", grpc_code="Internal"}[10m]) > 0
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} has a bug, or a caller that sends broken messages. See its log."
@@ -32,7 +34,7 @@ groups:
           summary: "On {{ $labels.instance }}, over 1% of the requests that need a search wait 250 ms or more."
 
       - alert: KnightNearLimit
-        # Floods alone may fill half of the work budget.
+        # Cached distance maps alone may fill half of the work budget, so keep its threshold above 0.5.
         expr: >
           knight_open_streams / knight_max_streams > 0.8
             or knight_open_connections / knight_max_connections > 0.8
