@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f server/deploy/Dockerfile -t knight .
+# From the repository's root: docker build -f server/deploy/Dockerfile -t knight:0.1.0 .
 
 FROM rust:1.95-slim-bookworm AS build
 WORKDIR /src

@@ -13,7 +13,7 @@ spec:
     spec:
       # A service named knight would otherwise inject KNIGHT_* variables among our settings.
       enableServiceLinks: false
-      # More than the drain delay and the grace period together.
+      # This must exceed --drain-delay plus --grace-period, which is 10s by default.
       terminationGracePeriodSeconds: 20
       containers:
         - name: knight
@@ -43,11 +43,13 @@ spec:
           resources:
             requests: {cpu: "1", memory: 256Mi}
             limits: {cpu: "2", memory: 1536Mi}
+          # These meet the `restricted` Pod Security Standard.
           securityContext:
             runAsNonRoot: true
             readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
+            seccompProfile: {type: RuntimeDefault}
           volumeMounts:
             - {name: tls, mountPath: /tls, readOnly: true}
       volumes:
