@@ -6,27 +6,42 @@ use std::{
     os::{fd::OwnedFd, unix::fs::MetadataExt},
     process::Child,
     thread,
+    time::Duration,
 };
 
 use knight_tests::{
-    Client, OVER_A_WINDOW, SAMPLE, SAMPLE_ANSWERS, SMALL_WINDOW, Server, api::*, client, command,
-    generated, repository, wait_until,
+    Client, OVER_A_WINDOW, Relay, SAMPLE, SAMPLE_ANSWERS, SMALL_WINDOW, Server, api::*, client,
+    command, generated, patiently, repository, wait_until,
 };
 use nix::{
     sys::signal::{self, Signal},
     unistd::Pid,
 };
 use tempfile::TempDir;
+use tonic::{Code, transport::Endpoint};
 
 const CASES: usize = 50_000 + OVER_A_WINDOW;
 
-pub const PROXIES: [fn([&Server; 3]) -> Proxy; 2] = [haproxy, nginx];
+const NO_REPLICA: &str = "the proxy has no replica that answers";
+
+pub type StartProxy = fn([&Server; 3]) -> Proxy;
+
+pub const PROXIES: [StartProxy; 2] = [haproxy, nginx];
 
 /// Stopped when dropped.
 pub struct Proxy {
     pub address: String,
     process: Child,
     folder: Option<TempDir>,
+}
+
+impl Proxy {
+    /// A client on a new connection.
+    async fn connect(&self) -> Stub {
+        let is_socket = self.address.starts_with("unix:");
+        let uri = format!("{}{}", if is_socket { "" } else { "http://" }, self.address);
+        Stub::new(Endpoint::from_shared(uri).unwrap().connect().await.unwrap())
+    }
 }
 
 impl Drop for Proxy {
@@ -56,15 +71,15 @@ fn nginx(servers: [&Server; 3]) -> Proxy {
     nginx_with(servers.map(|server| &server.address), "1h")
 }
 
-/// `patience` is how long a replica may go without a response.
-fn nginx_with(replicas: [&String; 3], patience: &str) -> Proxy {
+/// `read_timeout` is how long a replica may go without a response.
+fn nginx_with(replicas: [&String; 3], read_timeout: &str) -> Proxy {
     let folder = TempDir::new().unwrap();
     let address = format!("unix:{}", folder.path().join("nginx.sock").display());
     let mut config = fs::read_to_string(repository().join("server/deploy/nginx.conf")).unwrap();
     for (port, to) in (50_050..).zip([&address].into_iter().chain(replicas)) {
         config = config.replacen(&format!(" 127.0.0.1:{port} "), &format!(" {to}  "), 1);
     }
-    config = config.replace("grpc_read_timeout 1h", &format!("grpc_read_timeout {patience}"));
+    config = config.replace("grpc_read_timeout 1h", &format!("grpc_read_timeout {read_timeout}"));
     fs::write(folder.path().join("nginx.conf"), config).unwrap();
     let mut nginx = command("nginx");
     nginx.args(["-e", "stderr", "-c", "nginx.conf", "-p"]).arg(folder.path());
@@ -97,8 +112,7 @@ fn all_replicas_get_some_of_a_long_stream_and_losing_one_changes_no_byte() {
     let expected = client(&[], &input).ok();
     let (all, ends) = ([Signal::SIGKILL, Signal::SIGTERM, Signal::SIGSTOP], ..2);
     // nginx checks no replica's health, so it cannot tell a frozen one from a busy one.
-    for (start, signals) in [(haproxy as fn([&Server; 3]) -> Proxy, &all[..]), (nginx, &all[ends])]
-    {
+    for (start, signals) in [(haproxy as StartProxy, &all[..]), (nginx, &all[ends])] {
         for &signal in signals {
             let servers = [(); 3].map(|()| Server::start(&[]));
             let proxy = start(servers.each_ref());
@@ -133,7 +147,7 @@ fn a_restart_of_the_only_replica_is_ridden_out() {
         server.kill();
         let mut client = Client::start(&["--addr", &proxy.address]).feed(SAMPLE);
         let notice = client.read_error_line();
-        assert!(notice.contains("the proxy has no replica that answers"), "{notice}");
+        assert!(notice.contains(NO_REPLICA), "{notice}");
 
         let ports = ["--listen", &server.address, "--metrics-listen", &server.metrics_address];
         let _restarted = Server::start(&ports);
@@ -142,15 +156,60 @@ fn a_restart_of_the_only_replica_is_ridden_out() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn with_no_replica_each_answers_with_a_grpc_status_and_no_error_page() {
+    for start in PROXIES {
+        let mut server = Server::start(&[]);
+        let proxy = start([&server; 3]);
+        server.kill();
+        let status = patiently(proxy.connect().await.solve_one(one(EASY))).await.unwrap_err();
+        assert_eq!((status.code(), status.message()), (Code::Unavailable, NO_REPLICA));
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn each_carries_1200_streams_at_once() {
+    for start in PROXIES {
+        let servers = [(); 3].map(|()| Server::start(&[]));
+        let proxy = start(servers.each_ref());
+        let mut calls = Vec::new();
+        // A proxy allows only about 100 streams on one connection.
+        for _ in 0..15 {
+            let mut stub = proxy.connect().await;
+            for _ in 0..80 {
+                let mut call = OpenCall::sending(&mut stub, single(EASY)).await;
+                assert_eq!(answer(call.next().await.unwrap()).moves, Some(5));
+                calls.push(call);
+            }
+        }
+        let open: u64 = servers.iter().map(|server| server.metric("knight_open_streams")).sum();
+        assert_eq!(open, 1200);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn nginx_reuses_its_connections_to_the_replicas() {
+    let server = Server::start(&[]);
+    let relay = Relay::distant(&server.address, Duration::ZERO);
+    let proxy = nginx_with([&relay.address; 3], "1h");
+    let mut stub = proxy.connect().await;
+    for _ in 0..500 {
+        patiently(stub.solve_one(one(EASY))).await.unwrap();
+    }
+    let connections = relay.upstream.connections();
+    assert!(connections <= 10, "{connections} connections for 500 calls");
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn haproxy_lets_a_draining_replica_finish_its_calls() {
     let server = Server::start(&["--drain-delay", "1h"]);
     let proxy = haproxy([&server; 3]);
-    let mut stub = Stub::new(endpoint(&proxy.address).connect().await.unwrap());
+    let mut stub = proxy.connect().await;
     let mut call = OpenCall::sending(&mut stub, single(EASY)).await;
     call.next().await.unwrap();
 
     server.signal(Signal::SIGTERM);
-    let is_refused = || client(&["health", "--addr", &proxy.address], "").stderr.contains("503");
+    let is_refused =
+        || client(&["health", "--addr", &proxy.address], "").stderr.contains(NO_REPLICA);
     wait_until("HAProxy sends it no new calls", is_refused);
     call.requests.send(single(EASY)).unwrap();
     assert_eq!(answer(call.next().await.unwrap()).moves, Some(5));
