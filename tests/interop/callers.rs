@@ -4,23 +4,35 @@ use std::{
     fmt::Write,
     fs,
     io::{BufRead, BufReader, Lines},
+    mem,
     os::{fd::OwnedFd, unix::net::UnixStream},
     process::{Child, Command},
     sync::LazyLock,
+    thread,
 };
 
 use knight_tests::{
-    Client, PATIENCE, Server, api::ALWAYS_SEARCH, client, command, repository, wait_until,
+    Client, PATIENCE, Relay, Server,
+    api::ALWAYS_SEARCH,
+    client, command,
+    oracle::{Board, KNIGHT},
+    repository, wait_until,
 };
 use nix::sys::signal::Signal;
 use tempfile::TempDir;
 
 use crate::{
-    proxies::{PROXIES, assert_interrupt_stops_the_work},
+    proxies::{PROXIES, StartProxy, assert_interrupt_stops_the_work},
     run,
 };
 
-const CALLERS: [fn() -> Command; 2] = [go, python];
+const CALLERS: [fn() -> Command; 3] = [go, python, node];
+
+/// The cases of a caller's first call, which are as many as a batch may have.
+const FULL_BATCH: u64 = 65_536;
+
+/// The cases of all three of a caller's calls: the batch, the stream and the route.
+const ALL_CASES: u64 = FULL_BATCH + 1_000_000 + 1;
 
 fn go() -> Command {
     const PROGRAM: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/go-caller");
@@ -36,35 +48,45 @@ fn python() -> Command {
     python
 }
 
+fn node() -> Command {
+    let mut node = command("node");
+    // Node would buffer any amount of output, and so could not be throttled.
+    node.args(["--import", "data:text/javascript,process.stdout._handle.setBlocking(true)"]);
+    node.arg(repository().join("tests/callers/node/caller.js"));
+    node
+}
+
 /// Runs some lines of Python with the example as the module `caller`, and a stub.
 fn python_script(lines: &str, address: &str) -> Client {
     const SET_UP: &str = "import caller, grpc, sys, time
-options = [('grpc.service_config', caller.SERVICE_CONFIG)]
-stub = caller.KnightServiceStub(grpc.insecure_channel(sys.argv[1], options))";
+stub = caller.KnightServiceStub(caller.connect(sys.argv[1]))";
     let mut python = command("python");
     python.args(["-u", "-c", &format!("{SET_UP}\n{lines}"), address]);
     Client::spawn(python.current_dir(repository().join("tests/callers/python")))
 }
 
-/// What both callers print, by way of our own client's map.
+/// What every caller prints, worked out with the oracle and our own client's map.
 static EXPECTED: LazyLock<String> = LazyLock::new(|| {
     let map = client(&["map", "0,0", "--size", "1000"], "").ok();
     let most = |row: &str| row.split(' ').map(|moves| moves.parse::<u32>().unwrap()).max().unwrap();
-    let mut text = format!("one batch: at most {}\n", most(map.lines().next().unwrap()));
+    let small = Board::open(16, 16);
+    let all_pairs = small.squares().flat_map(|start| small.distances(KNIGHT, start));
+    let mut text = format!("one batch: at most {}\n", all_pairs.max().unwrap());
     for (y, row) in map.lines().enumerate() {
         writeln!(text, "row {y}: at most {}", most(row)).unwrap();
     }
-    text
+    // A library that leaves out the fields that are 0 would lose the first square.
+    text + "route: 0,0 1,2 2,4\n"
 });
 
 /// A caller that can get only some 300 lines ahead of the test, where a pipe would take them all.
-struct Held {
+struct Throttled {
     process: Child,
     lines: Lines<BufReader<UnixStream>>,
     printed: String,
 }
 
-impl Held {
+impl Throttled {
     fn start(mut caller: Command, address: &str) -> Self {
         let (ours, theirs) = UnixStream::pair().unwrap();
         ours.set_read_timeout(Some(PATIENCE)).unwrap();
@@ -84,7 +106,7 @@ impl Held {
     }
 }
 
-impl Drop for Held {
+impl Drop for Throttled {
     fn drop(&mut self) {
         _ = self.process.kill();
         _ = self.process.wait();
@@ -95,13 +117,41 @@ impl Drop for Held {
 fn each_resumes_its_stream_after_a_restart() {
     for caller in CALLERS {
         let mut server = Server::start(&[]);
-        let mut caller = Held::start(caller(), &server.address);
+        let mut caller = Throttled::start(caller(), &server.address);
         caller.read(100);
         server.kill();
 
         let restarted = Server::start(&["--listen", &server.address]);
         caller.assert_finishes();
-        assert!((1..=901_000).contains(&restarted.metric("knight_cases_total")));
+        assert!((2..=901_001).contains(&restarted.metric("knight_cases_total")));
+    }
+}
+
+#[test]
+fn each_carries_a_full_batch_across_a_restart_directly_and_behind_each_proxy() {
+    let carry = |caller: fn() -> Command, proxy: Option<StartProxy>| {
+        let mut server = Server::start(&[]);
+        // The upload takes seconds through this relay, so the server dies in the middle of the call.
+        let relay = Relay::narrow(&server.address, 500_000);
+        let listen = mem::replace(&mut server.address, relay.address.clone());
+        let proxy = proxy.map(|start| start([&server; 3]));
+        let address = proxy.as_ref().map_or(&relay.address, |proxy| &proxy.address);
+        let mut caller = Client::spawn(caller().arg(address));
+        server.wait_for_metric("knight_open_streams", |open| open > 0);
+        wait_until("the upload begins", || relay.upstream.bytes() > 50_000);
+        server.kill();
+
+        let restarted =
+            Server::start(&["--listen", &listen, "--metrics-listen", &server.metrics_address]);
+        assert_eq!(caller.read_line().lines().next(), EXPECTED.lines().next(), "{address}");
+        assert!(restarted.metric("knight_cases_total") >= FULL_BATCH);
+    };
+    for proxy in [None].into_iter().chain(PROXIES.map(Some)) {
+        thread::scope(|scope| {
+            for caller in CALLERS {
+                scope.spawn(move || carry(caller, proxy));
+            }
+        });
     }
 }
 
@@ -110,7 +160,7 @@ fn behind_each_proxy_each_outlasts_a_drain_and_then_a_kill() {
     for (caller, proxy) in CALLERS.into_iter().flat_map(|it| PROXIES.map(|proxy| (it, proxy))) {
         let servers = [(); 3].map(|()| Server::start(&[]));
         let proxy = proxy(servers.each_ref());
-        let mut caller = Held::start(caller(), &proxy.address);
+        let mut caller = Throttled::start(caller(), &proxy.address);
         let mut left: Vec<&Server> = servers.iter().collect();
         for (lines, signal) in [(20, Signal::SIGTERM), (450, Signal::SIGKILL)] {
             caller.read(lines);
@@ -118,7 +168,7 @@ fn behind_each_proxy_each_outlasts_a_drain_and_then_a_kill() {
             left.remove(in_use.unwrap()).signal(signal);
         }
         caller.assert_finishes();
-        assert!(left[0].metric("knight_cases_total") > 1000);
+        assert!(left[0].metric("knight_cases_total") > FULL_BATCH);
     }
 }
 
@@ -127,11 +177,11 @@ async fn behind_each_proxy_each_keeps_a_window_and_may_stop_reading() {
     for (caller, proxy) in CALLERS.into_iter().flat_map(|it| PROXIES.map(|proxy| (it, proxy))) {
         let server = Server::start(&[]);
         let proxy = proxy([&server; 3]);
-        let mut caller = Held::start(caller(), &proxy.address);
+        let mut caller = Throttled::start(caller(), &proxy.address);
         caller.read(2);
-        assert!(server.wait_for_stall().await < 400_000);
+        assert!(server.wait_for_stall().await < FULL_BATCH + 399_000);
         caller.assert_finishes();
-        assert_eq!(server.metric("knight_cases_total"), 1_001_000, "nothing was sent twice");
+        assert_eq!(server.metric("knight_cases_total"), ALL_CASES, "nothing was sent twice");
     }
 }
 
@@ -169,12 +219,13 @@ for _ in range(30):
 }
 
 #[test]
-fn behind_each_proxy_an_interrupt_of_either_stops_the_work() {
+fn behind_each_proxy_an_interrupt_of_each_stops_the_work() {
     for (caller, proxy) in CALLERS.into_iter().flat_map(|it| PROXIES.map(|proxy| (it, proxy))) {
         let server = Server::start(ALWAYS_SEARCH);
         let proxy = proxy([&server; 3]);
         let caller = Client::spawn(caller().arg(&proxy.address));
-        assert_interrupt_stops_the_work(&caller, &server, 60_000);
+        server.wait_for_metric("knight_cases_total", |cases| cases >= FULL_BATCH);
+        assert_interrupt_stops_the_work(&caller, &server, FULL_BATCH + 59_000);
     }
 }
 
@@ -189,8 +240,9 @@ while not select.select([sys.stdin], [], [], 0)[0]:
     let mut blocks =
         page.split("```json\n").skip(1).map(|rest| rest.split("\n```").next().unwrap());
     let config = blocks.find(|block| block.contains("retryPolicy")).unwrap();
-    assert!(read("tests/callers/go/main.go").contains(config));
-    assert!(read("tests/callers/python/caller.py").contains(config));
+    for caller in ["go/main.go", "python/caller.py", "node/caller.js"] {
+        assert!(read(&format!("tests/callers/{caller}")).contains(config), "{caller}");
+    }
 
     // With real searches, a call is nearly always under way.
     let mut server = Server::start(ALWAYS_SEARCH);
@@ -214,7 +266,7 @@ fn go_retries_a_refused_batch_and_reaches_a_socket() {
     occupant.write("2\n8 0 0 7 0\n");
     occupant.read_line();
 
-    let caller = Held::start(go(), &socket);
+    let caller = Throttled::start(go(), &socket);
     let is_refusal = |line: &str| line.contains("SolveBatch") && line.contains("Unavailable");
     let has_refused =
         || server.get("/metrics").lines().any(|it| is_refusal(it) && !it.ends_with(" 0"));

@@ -1,4 +1,4 @@
-// Command caller asks the knight service a batch in one call, then a stream of them.
+// Command caller asks the knight service a batch in one call, then a stream of batches, then a route.
 //
 //	go generate && go run . 127.0.0.1:50051
 package main
@@ -23,7 +23,7 @@ import (
 
 const side = 1000
 
-// serviceConfig has gRPC itself retry the unary calls.
+// serviceConfig makes gRPC itself retry the unary calls.
 const serviceConfig = `{
   "loadBalancingConfig": [{"round_robin": {}}],
   "methodConfig": [{
@@ -38,11 +38,14 @@ const serviceConfig = `{
   }]
 }`
 
+// gRPC retries only a request that fits its retry buffer, and a full batch overflows the default.
+const retryBufferBytes = 4 << 20
+
 // window is how many requests may be unanswered: as many as fit in 256 KiB, at 20 bytes a case.
-// With more, a proxy can stall a stream that is read slowly.
+// With more, a proxy can deadlock a stream that is read slowly.
 const window = 256 << 10 / (20 * side)
 
-// All but the first are what proxies make of a lost replica, or of their own time limits.
+// The server sends Unavailable. Proxies send the others, for a lost replica or their own timeouts.
 var resumable = []codes.Code{codes.Unavailable, codes.Canceled, codes.Internal, codes.Unknown, codes.DeadlineExceeded}
 
 const maxFailures = 8
@@ -52,14 +55,16 @@ func main() {
 		log.Fatal("usage: caller HOST:PORT")
 	}
 	conn, err := grpc.NewClient(os.Args[1],
-		grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithDefaultServiceConfig(serviceConfig))
+		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithDefaultServiceConfig(serviceConfig),
+		grpc.WithDefaultCallOptions(grpc.MaxRetryRPCBufferSize(retryBufferBytes)))
 	if err != nil {
 		log.Fatal(err)
 	}
 	defer conn.Close()
 	client, ctx := pb.NewKnightServiceClient(conn), context.Background()
 
-	one, err := client.SolveBatch(ctx, &pb.SolveBatchRequest{Batch: row(0)})
+	one, err := client.SolveBatch(ctx, &pb.SolveBatchRequest{Batch: allPairs()})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -78,6 +83,17 @@ func main() {
 			time.Sleep(100 * time.Millisecond << failures)
 		}
 	}
+
+	start, target := &pb.Square{X: 0, Y: 0}, &pb.Square{X: 2, Y: 4}
+	solved, err := client.SolveOne(ctx, &pb.SolveOneRequest{Size: 8, Start: start, Target: target, WithRoute: true})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Print("route:")
+	for _, step := range solved.GetRoute() {
+		fmt.Printf(" %d,%d", step.GetX(), step.GetY())
+	}
+	fmt.Println()
 }
 
 // solveFrom makes one call, for the rows from first on.
@@ -112,6 +128,21 @@ func solveFrom(ctx context.Context, client pb.KnightServiceClient, first int32, 
 		take(response.GetBatch())
 	}
 	return nil
+}
+
+// allPairs asks about every pair of squares on a 16x16 board: 65,536 cases, which is a full batch.
+func allPairs() *pb.Batch {
+	batch := &pb.Batch{}
+	for start := range int32(16 * 16) {
+		for target := range int32(16 * 16) {
+			batch.Size = append(batch.Size, 16)
+			batch.StartX = append(batch.StartX, start%16)
+			batch.StartY = append(batch.StartY, start/16)
+			batch.TargetX = append(batch.TargetX, target%16)
+			batch.TargetY = append(batch.TargetY, target/16)
+		}
+	}
+	return batch
 }
 
 // row asks the way from the corner to each square of one row.

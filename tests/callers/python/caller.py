@@ -1,4 +1,4 @@
-"""Asks the knight service a batch in one call, then a stream of them.
+"""Asks the knight service a batch in one call, then a stream of batches, then a route.
 
 pip install -r requirements.txt
 python -m grpc_tools.protoc -I ../../../proto knight/v1/knight.proto \
@@ -9,7 +9,7 @@ python caller.py 127.0.0.1:50051
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, product
 from queue import SimpleQueue
 
 import grpc
@@ -18,7 +18,7 @@ from knight.v1.knight_pb2_grpc import KnightServiceStub
 
 SIDE: int = 1000
 
-# Has gRPC itself retry the unary calls.
+# This service config makes gRPC itself retry the unary calls.
 SERVICE_CONFIG: str = """{
   "loadBalancingConfig": [{"round_robin": {}}],
   "methodConfig": [{
@@ -33,11 +33,16 @@ SERVICE_CONFIG: str = """{
   }]
 }"""
 
-# The requests that may be unanswered: as many as fit in 256 KiB, at 20 bytes a case.
-# With more, a proxy can stall a stream that is read slowly.
+# gRPC retries only a request that fits its retry buffer, and a full batch overflows
+# the default.
+RETRY_BUFFER_BYTES: int = 4 << 20
+
+# At most this many requests are unanswered: as many as fit in 256 KiB, at 20 bytes a
+# case. With more, a proxy can deadlock a stream that is read slowly.
 WINDOW: int = (256 << 10) // (20 * SIDE)
 
-# All but the first are what proxies make of a lost replica, or of their own time limits.
+# The server sends UNAVAILABLE. Proxies send the others, for a lost replica or their
+# own timeouts.
 RESUMABLE: set[grpc.StatusCode] = {
     grpc.StatusCode.UNAVAILABLE,
     grpc.StatusCode.CANCELLED,
@@ -46,6 +51,26 @@ RESUMABLE: set[grpc.StatusCode] = {
     grpc.StatusCode.DEADLINE_EXCEEDED,
 }
 MAX_FAILURES: int = 8
+
+
+def connect(address: str) -> grpc.Channel:
+    options = [
+        ("grpc.service_config", SERVICE_CONFIG),
+        ("grpc.per_rpc_retry_buffer_size", RETRY_BUFFER_BYTES),
+    ]
+    return grpc.insecure_channel(address, options)
+
+
+def all_pairs() -> pb.Batch:
+    """Every pair of squares on a 16x16 board: 65,536 cases, which is a full batch."""
+    start_x, start_y, target_x, target_y = zip(*product(range(16), repeat=4))
+    return pb.Batch(
+        size=[16] * len(start_x),
+        start_x=start_x,
+        start_y=start_y,
+        target_x=target_x,
+        target_y=target_y,
+    )
 
 
 def row(y: int) -> pb.Batch:
@@ -63,7 +88,8 @@ def row(y: int) -> pb.Batch:
 def solve(
     stub: KnightServiceStub, requests: Sequence[pb.SolveRequest]
 ) -> Iterator[pb.SolveResponse]:
-    """Responses come in order, so their count tells where to resume."""
+    """Yields a response for each request, and resumes the stream after a failure."""
+    # Responses come in order, so their count tells where to resume.
     answered = failures = 0
     while answered < len(requests):
         try:
@@ -80,7 +106,7 @@ def solve(
 def call(
     stub: KnightServiceStub, requests: Sequence[pb.SolveRequest]
 ) -> Iterator[pb.SolveResponse]:
-    """One call, which sends another request for each response."""
+    """Makes one call, which sends another request for each response."""
     unsent = iter([*requests, None])
     outbox: SimpleQueue[pb.SolveRequest | None] = SimpleQueue()
 
@@ -105,16 +131,19 @@ def most_moves(answer: pb.BatchAnswer) -> int:
 
 
 def main(address: str) -> None:
-    options = [("grpc.service_config", SERVICE_CONFIG)]
-    with grpc.insecure_channel(address, options) as channel:
+    with connect(address) as channel:
         stub = KnightServiceStub(channel)
 
-        one = stub.SolveBatch(pb.SolveBatchRequest(batch=row(0)))
+        one = stub.SolveBatch(pb.SolveBatchRequest(batch=all_pairs()))
         print("one batch: at most", most_moves(one.batch))
 
         requests = [pb.SolveRequest(batch=row(y)) for y in range(SIDE)]
         for y, response in enumerate(solve(stub, requests)):
             print(f"row {y}: at most {most_moves(response.batch)}")
+
+        start, target = pb.Square(x=0, y=0), pb.Square(x=2, y=4)
+        case = pb.SolveOneRequest(size=8, start=start, target=target, with_route=True)
+        print("route:", *(f"{step.x},{step.y}" for step in stub.SolveOne(case).route))
 
 
 if __name__ == "__main__":
