@@ -1,4 +1,4 @@
-//! grpcurl and ghz, by reflection and by the .proto file, and promtool.
+//! grpcurl and ghz, by reflection and by the .proto file; promtool; and the Kubernetes manifest.
 
 use std::fs;
 
@@ -49,6 +49,22 @@ fn grpcurl_calls_every_method() {
         let rows = json!([{"moves": [0, 3, 2]}, {"y": 1, "moves": [3, -1, 1]}, {"y": 2, "moves": [2, 1, 4]}]);
         assert_eq!(call("MapDistances", r#"{"size":3,"start":{}}"#), rows);
         grpcurl("Solve", "{}").fails(67, "form: a request needs");
+    }
+}
+
+#[test]
+fn each_grpcurl_command_of_the_api_page_prints_the_block_after_it() {
+    let server = Server::start(&[]);
+    let page = fs::read_to_string(repository().join("docs/api.md")).unwrap();
+    let blocks: Vec<&str> = page.split("```").skip(1).step_by(2).collect();
+    let examples: Vec<_> =
+        blocks.windows(2).filter(|it| it[0].starts_with("sh\ngrpcurl")).collect();
+    assert!(examples.len() >= 3);
+    for example in examples {
+        let command = example[0]["sh".len()..].replace("127.0.0.1:50051", &server.address);
+        let printed = run(".", "sh", &["-c", &command]).ok();
+        let parse = |text: &str| serde_json::from_str::<Value>(text).unwrap();
+        assert_eq!(parse(&printed), parse(&example[1]["json".len()..]), "{command}");
     }
 }
 
@@ -105,4 +121,27 @@ fn promtool_finds_no_fault_with_the_metrics() {
     let (_, page) = response.split_once("\r\n\r\n").unwrap();
     assert!(page.contains("grpc_server_handling_seconds_bucket"));
     Client::spawn(command("promtool").args(["check", "metrics"])).feed(page).finish().ok();
+}
+
+#[test]
+fn the_pod_meets_the_restricted_standard_and_runs_the_image_that_the_docs_build() {
+    const TO_JSON: &str = "import json, yaml
+print(json.dumps(next(yaml.safe_load_all(open('kubernetes.yaml')))))";
+    let deployment: Value =
+        serde_json::from_str(&run("server/deploy", "python", &["-c", TO_JSON]).ok()).unwrap();
+    let container = &deployment["spec"]["template"]["spec"]["containers"][0];
+    for (field, required) in [
+        ("runAsNonRoot", json!(true)),
+        ("allowPrivilegeEscalation", json!(false)),
+        ("capabilities", json!({"drop": ["ALL"]})),
+        ("seccompProfile", json!({"type": "RuntimeDefault"})),
+    ] {
+        assert_eq!(container["securityContext"][field], required, "{field}");
+    }
+
+    let image = container["image"].as_str().unwrap();
+    let build = format!("docker build -f server/deploy/Dockerfile -t {image} .");
+    for file in ["server/deploy/Dockerfile", "docs/deployment.md"] {
+        assert!(fs::read_to_string(repository().join(file)).unwrap().contains(&build), "{file}");
+    }
 }
