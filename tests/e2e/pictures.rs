@@ -1,10 +1,14 @@
 //! `show` and `map`.
 
-use std::{fs::File, io::BufReader};
+use std::{
+    fs,
+    io::{Cursor, Write},
+};
 
 use knight_tests::{
-    Terminal, binary, client, command,
+    Client, Terminal, binary, client, command,
     oracle::{Board, KNIGHT},
+    repository,
 };
 
 /// What a command shows on a terminal of 60x24, up to `last_words`.
@@ -127,11 +131,188 @@ fn an_image_has_a_colour_for_each_distance() {
             client(&["map", "0,0", "--size", size, "--image", path.to_str().unwrap()], "").ok(),
             ""
         );
-        let mut reader =
-            png::Decoder::new(BufReader::new(File::open(&path).unwrap())).read_info().unwrap();
-        let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
-        let info = reader.next_frame(&mut pixels).unwrap();
+        let (found, pixels) = decode_png(fs::read(&path).unwrap());
         let distinct: std::collections::HashSet<_> = pixels.chunks(3).collect();
-        assert_eq!(((info.width, info.height), distinct.len()), (dimensions, colours));
+        assert_eq!((found, distinct.len()), (dimensions, colours));
     }
+}
+
+/// An image's width and height, and its pixels.
+fn decode_png(file: Vec<u8>) -> ((u32, u32), Vec<u8>) {
+    let mut reader = png::Decoder::new(Cursor::new(file)).read_info().unwrap();
+    let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
+    let info = reader.next_frame(&mut pixels).unwrap();
+    ((info.width, info.height), pixels)
+}
+
+/// The SVG file that a command writes, with what the command printed.
+struct Figure {
+    svg: String,
+    stdout: String,
+}
+
+impl Figure {
+    fn draw(args: &str, board: &str) -> Self {
+        let folder = tempfile::TempDir::new().unwrap();
+        let path = folder.path().join("figure.svg");
+        let args: Vec<&str> = args.split(' ').chain(["--image", path.to_str().unwrap()]).collect();
+        let stdout = client(&args, board).ok();
+        let svg = fs::read_to_string(path).unwrap();
+        assert!(svg.starts_with("<svg ") && svg.ends_with("</svg>\n"));
+        let figure = Self { svg, stdout };
+        let [width, height] = ["width", "height"].map(|name| attribute(&figure.svg, name));
+        for (text, x, y) in figure.texts() {
+            assert!((0.0..width).contains(&x) && (0.0..height).contains(&y), "{text} is cut off");
+        }
+        figure
+    }
+
+    fn elements(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.svg.lines().filter(move |line| line[1..].starts_with(name))
+    }
+
+    /// Each text, with its position.
+    fn texts(&self) -> impl Iterator<Item = (&str, f64, f64)> {
+        self.elements("text").map(|line| {
+            let text = line.split(['>', '<']).nth(2).unwrap();
+            (text, attribute(line, "x"), attribute(line, "y"))
+        })
+    }
+
+    fn words(&self) -> String {
+        self.texts().map(|(text, ..)| text).collect::<Vec<_>>().join(" ")
+    }
+
+    /// The text that is drawn in a square, which is found by the labels on the axes.
+    fn text_at(&self, column: &str, row: &str) -> Option<&str> {
+        let (_, left, _) = self.texts().find(|label| label.0 == column).unwrap();
+        let (.., top) = self.texts().find(|label| label.0 == row).unwrap();
+        let is_there = |&(_, x, y): &(&str, f64, f64)| (x - left).hypot(y - top) < 4.0;
+        self.texts().find(is_there).map(|(text, ..)| text)
+    }
+}
+
+fn attribute(element: &str, name: &str) -> f64 {
+    let (_, rest) = element.split_once(&format!(" {name}=\"")).unwrap();
+    rest.split_once('"').unwrap().0.parse().unwrap()
+}
+
+#[test]
+fn a_routes_figure_numbers_its_squares_and_has_an_arrow_for_each_move() {
+    let figure = Figure::draw("show a1 c5 --size 4x5", "");
+    assert_eq!(figure.stdout, "2\n");
+    assert!(figure.words().starts_with("Knight from a1 to c5: 2 moves 4 × 5 board a b c d 1 2"));
+    let steps = [("a", "1"), ("b", "3"), ("c", "5"), ("d", "1")].map(|(x, y)| figure.text_at(x, y));
+    assert_eq!(steps, [Some("0"), Some("1"), Some("2"), None]);
+    assert_eq!(figure.elements("polygon").count(), 2);
+    assert!(figure.words().contains("Start Target") && !figure.words().contains("Blocked"));
+}
+
+#[test]
+fn the_axes_are_in_the_notation_of_the_input() {
+    for (args, title_and_axes) in [
+        ("show 0,0 2,1 --size 3x2", "from (0,0) to (2,1): 1 move 3 × 2 board 0 1 2 0 1 x y"),
+        ("show 1,1 3,2 --size 3x2 --one-based", "(3,2): 1 move 3 × 2 board 1 2 3 1 2 x y"),
+        ("map 1,1 --size 3x2 --one-based", "(1,1): moves to each square 3 × 2 board 1 2 3 1 2 x y"),
+        ("map a1 --size 3x2 --leaper 0,1", "(0, 1) leaper from a1: moves to each square"),
+    ] {
+        let words = Figure::draw(args, "").words();
+        assert!(words.contains(title_and_axes), "{words}");
+    }
+}
+
+#[test]
+fn a_figure_with_no_route_marks_the_ends_and_the_blocked_squares() {
+    let figure = Figure::draw("show a3 c1 --board -", "...\n..#\n.#.\n");
+    assert_eq!(figure.stdout, "-1\n");
+    assert_eq!([figure.text_at("a", "3"), figure.text_at("c", "1")], [Some("S"), Some("T")]);
+    assert!(figure.words().contains("no route") && figure.words().ends_with("Blocked"));
+    let last = figure.elements("rect").last().unwrap();
+    let blocked = last.split_once(" fill=").unwrap().1;
+    let count = figure.elements("rect").filter(|it| it.ends_with(blocked)).count();
+    assert_eq!(count, 3, "two squares and the legend's sample");
+}
+
+#[test]
+fn a_long_route_is_cropped_and_numbered_only_where_there_is_room() {
+    let figure = Figure::draw("show 5,5 200005,100005 --size 1000000000", "");
+    assert!(figure.words().contains("100000 moves Part of the 1000000000 × 1000000000 board"));
+    assert!((5..50).contains(&figure.elements("polygon").count()));
+    assert!(figure.svg.len() < 2_000_000);
+}
+
+#[test]
+fn a_maps_figure_has_a_legend_and_the_distances_if_they_fit() {
+    let figure = Figure::draw("map a3 --board -", "...\n...\n..#\n");
+    let rows =
+        ["3", "2", "1"].map(|y| ["a", "b", "c"].map(|x| figure.text_at(x, y).unwrap_or("-")));
+    assert_eq!(rows, [["0", "3", "2"], ["3", "-", "1"], ["2", "1", "-"]]);
+    assert!(figure.words().ends_with("Moves 0 1 2 3 Start Blocked Unreachable"));
+    assert_eq!(figure.stdout, "");
+
+    let large = Figure::draw("map 0,0 --size 100", "");
+    assert!(large.texts().count() < 100 && large.words().ends_with(" 67 Start"));
+}
+
+#[test]
+fn boards_of_every_shape_give_a_figure() {
+    for args in [
+        "show a1 a1 --size 1",
+        "map a1 --size 1",
+        "map 0,0 --size 20000x1 --leaper 0,1",
+        "map a1 --size 2x3000",
+        "show 0,0 0,2999 --size 3x3000",
+        "show 0,0 2999,0 --size 3000 --leaper 1,1",
+        "show 999999990,999999990 1000000000,1000000000 --one-based --size 1000000000",
+    ] {
+        let svg = Figure::draw(args, "").svg;
+        let mut shapes = svg.lines().filter(|line| !line.starts_with("<image"));
+        assert!(!shapes.any(|line| line.contains("NaN") || line.contains("inf")), "{args}");
+    }
+}
+
+#[test]
+fn a_large_map_is_an_image_that_would_stay_under_10_mb_at_4000_by_4000() {
+    // A fortieth of that board is quick to test. Scattered blocks are what compresses worst.
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut square = |x| if x < 3000 && random.u8(..5) >= 2 { '.' } else { '#' };
+    let mut rows: Vec<String> = (0..100).map(|_| (0..4000).map(&mut square).collect()).collect();
+    rows[..3].fill(".".repeat(4000));
+    let figure = Figure::draw("map 0,0 --board -", &rows.join("\n"));
+    assert!(40 * figure.svg.len() < 10_000_000, "{} bytes", figure.svg.len());
+
+    let encoded = figure.svg.split_once("base64,").unwrap().1.split_once('"').unwrap().0;
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(encoded.as_bytes()).unwrap();
+    let png = command("base64").arg("-d").arg(file.path()).output().unwrap().stdout;
+    let (dimensions, pixels) = decode_png(png);
+    assert_eq!(dimensions, (1334, 34), "a pixel is 3x3 squares");
+    let (yellow, black) = ([253, 231, 37], [24, 24, 24]);
+    assert!(pixels.starts_with(&yellow) && pixels.ends_with(&black));
+}
+
+#[test]
+fn the_files_name_chooses_the_format() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let run = |args: &str, variable: Option<&str>| {
+        let mut client = command(binary("knight-client"));
+        client.args(args.split(' ')).envs(variable.map(|file| ("KNIGHT_IMAGE", file)));
+        Client::spawn(client.current_dir(&folder)).finish()
+    };
+    run("show a1 b3 --image route.png", None).fails(2, "use --image route.svg");
+    assert_eq!(run("show a1 b3", Some("map.png")).ok(), run("show a1 b3", None).ok());
+    run("show a1 b3 --image none/route.svg", None).fails(1, "cannot write none/route.svg");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+
+    run("map a1 --image map.SVG", None).ok();
+    run("map a1 --image map.jpg", None).fails(0, "map.jpg is a PNG image");
+    let read = |name: &str| fs::read(folder.path().join(name)).unwrap();
+    assert!(read("map.SVG").starts_with(b"<svg") && read("map.jpg").starts_with(b"\x89PNG"));
+}
+
+#[test]
+fn the_picture_in_the_docs_is_what_show_draws() {
+    let shipped = fs::read_to_string(repository().join("docs/route.svg")).unwrap();
+    let is_current = Figure::draw("show a1 h8", "").svg == shipped;
+    assert!(is_current, "run: knight-client show a1 h8 --image docs/route.svg");
 }

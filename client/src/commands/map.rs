@@ -1,8 +1,9 @@
 //! `map`: the distance from one square to every square.
 
 use std::{
+    fs,
     io::{self, BufWriter, IsTerminal, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
     pin::pin,
 };
 
@@ -11,13 +12,13 @@ use knight_client_core::Error;
 use knight_input::{board_file::BoardFile, notation::WrittenCase};
 
 use super::{
-    error::{CommandError, Result},
+    error::{CommandError, Result, tell},
     explain,
     flags::{BoardFlags, ConnectionFlags, square_arguments},
     numbers,
     session::Session,
 };
-use crate::draw::{HeatMap, Screen};
+use crate::draw::{self, HeatMap, Screen, svg};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,8 +28,8 @@ pub struct Args {
     #[command(flatten)]
     board: BoardFlags,
 
-    /// Write the heat map to a PNG file instead
-    #[arg(long, env = "KNIGHT_IMAGE", value_name = "FILE.png")]
+    /// Write the heat map to a file instead: FILE.svg has axes and a legend, FILE.png only colours
+    #[arg(long, env = "KNIGHT_IMAGE", value_name = "FILE")]
     image: Option<PathBuf>,
 }
 
@@ -64,7 +65,21 @@ pub fn run(Args { from, board: flags, image }: &Args, connection: &ConnectionFla
     }
     let map = HeatMap::new(board.clone(), distances);
     match image {
-        Some(path) => map.save_png(path).map_err(CommandError::unwritable(path)),
-        None => Ok(write!(io::stdout(), "{}", map.draw(notation, Screen::of_stdout()))?),
+        Some(path) if svg::is_svg(path) => svg::heat_map(&map, flags.leaper(), start, notation)
+            .and_then(|figure| fs::write(path, figure))
+            .map_err(CommandError::unwritable(path)),
+        Some(path) => save_png(&map, path),
+        None => {
+            let picture = draw::heat_map(&map, notation, Screen::of_stdout());
+            Ok(write!(io::stdout(), "{picture}")?)
+        }
     }
+}
+
+fn save_png(map: &HeatMap, path: &Path) -> Result<()> {
+    map.save_png(path).map_err(CommandError::unwritable(path))?;
+    if path.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("png")) {
+        tell(format_args!("{} is a PNG image: --image writes only .png and .svg", path.display()));
+    }
+    Ok(())
 }

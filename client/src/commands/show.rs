@@ -1,7 +1,12 @@
 //! `show`: a shortest route, drawn on its board.
 
-use std::io::{self, Write};
+use std::{
+    fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
 
+use clap::{ValueHint, builder::PathBufValueParser};
 use knight_client_core::batch::Rules;
 use knight_input::{
     board_file::BoardFile,
@@ -11,10 +16,14 @@ use knight_input::{
 use super::{
     error::{CommandError, Result},
     explain,
-    flags::{BoardFlags, ConnectionFlags, EndFlags, setting, square_arguments},
+    flags::{
+        BoardFlags, ConnectionFlags, EndFlags,
+        setting::{self, Setting, SettingParser},
+        square_arguments,
+    },
     session::Session,
 };
-use crate::draw::{self, Screen};
+use crate::draw::{self, Screen, svg};
 
 #[derive(clap::Args)]
 #[command(mut_arg("from", |flag| flag.help("The start, in place of FROM")))]
@@ -30,10 +39,27 @@ pub struct Args {
 
     #[command(flatten)]
     board: BoardFlags,
+
+    /// Draw the route in an SVG file instead
+    #[arg(long, env = "KNIGHT_IMAGE", value_name = "FILE.svg", value_hint = ValueHint::FilePath)]
+    #[arg(value_parser = SettingParser(PathBufValueParser::new()))]
+    image: Option<Setting<PathBuf>>,
 }
 
 impl Args {
-    /// The start and the target. The words are the ends that the flags leave open.
+    /// The SVG file to write. A `KNIGHT_IMAGE` that names a PNG is meant for `map`, and is ignored.
+    fn svg_path(&self) -> Result<Option<&Path>> {
+        let Some(image) = &self.image else { return Ok(None) };
+        if svg::is_svg(&image.value) {
+            return Ok(Some(&image.value));
+        }
+        let instead = image.value.with_extension("svg");
+        let problem = format!("show draws only SVG images: use --image {}", instead.display());
+        setting::refuse_flag(Some(image), &problem)?;
+        Ok(None)
+    }
+
+    /// The start and the target. `words` gives whichever of them `--from` and `--to` do not.
     fn ends(&self, words: &[String]) -> Result<[Option<WrittenSquare>; 2]> {
         let (from, to) = (self.ends.from.as_ref(), self.ends.to.as_ref());
         let is_start_fixed = setting::is_flag(from) || (from.is_some() && to.is_none());
@@ -57,6 +83,7 @@ pub fn run(args: &Args, connection: &ConnectionFlags) -> Result<()> {
         words => (args.board.clone(), words),
     };
     let [from, to] = args.ends(words)?;
+    let svg_path = args.svg_path()?;
     let BoardFile { board, start, target } = flags.load_board()?;
     let (start, notation) = flags.square("FROM", from, start, &board)?;
     let (target, target_notation) = flags.square("TO", to, target, &board)?;
@@ -69,6 +96,13 @@ pub fn run(args: &Args, connection: &ConnectionFlags) -> Result<()> {
         let case = WrittenCase { notation, ..case };
         return Err(CommandError::Input(explain::alone(&case, &board, flags.given(), bad)));
     }
-    let picture = draw::route(&board, &case, &outcomes.routes[0], Screen::of_stdout());
-    Ok(write!(io::stdout(), "{}\n{picture}", outcomes.moves[0])?)
+    let (moves, route) = (outcomes.moves[0], &outcomes.routes[0]);
+    let Some(path) = svg_path else {
+        let picture = draw::route(&board, &case, route, Screen::of_stdout());
+        return Ok(write!(io::stdout(), "{moves}\n{picture}")?);
+    };
+    svg::route(&board, flags.leaper(), &case, route)
+        .and_then(|figure| fs::write(path, figure))
+        .map_err(CommandError::unwritable(path))?;
+    Ok(writeln!(io::stdout(), "{moves}")?)
 }

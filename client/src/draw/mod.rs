@@ -1,14 +1,15 @@
-//! Pictures of boards: as text, and as PNG.
+//! Pictures of routes and of distances.
+//!
+//! [`route`] and [`heat_map()`] draw text for a terminal, and [`svg`] draws the same two pictures as
+//! figures. A [`HeatMap`] can also be saved as PNG.
 
-#[path = "terminal/grid.rs"]
-mod grid;
-#[path = "terminal/heat_map.rs"]
-mod heat;
-#[path = "raster.rs"]
-mod image;
-#[path = "terminal/route.rs"]
-mod route;
-#[path = "terminal/screen.rs"]
-mod screen;
+mod heat_map;
+mod raster;
+mod region;
+pub mod svg;
+mod terminal;
 
-pub use self::{heat::HeatMap, route::route, screen::Screen};
+pub use self::{
+    heat_map::HeatMap,
+    terminal::{Screen, heat_map, route},
+};

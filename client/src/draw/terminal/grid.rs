@@ -5,56 +5,57 @@ use knight_client_core::Square;
 use knight_input::notation::Notation;
 
 use super::screen::Screen;
+use crate::draw::region::{Region, cells};
 
-/// More rows than this are no picture any more.
+/// A taller grid is scaled down, because nobody could take it in at a glance.
 const MAX_ROWS: i32 = 128;
 
 #[derive(Clone, Copy)]
 pub struct Grid {
-    /// The top left square that is shown, and the bottom right.
-    pub first: Square,
-    pub last: Square,
+    pub region: Region,
     /// Each cell stands for this many squares each way.
     pub scale: i32,
-    /// The longest text in a cell.
+    /// The length of the longest text in a cell.
     pub cell_width: usize,
     pub notation: Notation,
     pub board_height: i32,
 }
 
 impl Grid {
-    /// The smallest scale at which it fits.
+    /// The smallest scale at which the grid fits the width of the screen, and `MAX_ROWS`.
     pub fn scale_for(&self, screen: Screen) -> i32 {
-        let room = screen.width.unsigned_abs() as usize - self.margin();
-        let columns = i32::try_from(room / (self.cell_width + 1)).unwrap_or(1).max(1);
-        cells(self.last.x - self.first.x + 1, columns)
-            .max(cells(self.last.y - self.first.y + 1, MAX_ROWS))
+        let available = screen.width.unsigned_abs() as usize - self.margin();
+        let columns = i32::try_from(available / (self.cell_width + 1)).unwrap_or(1).max(1);
+        cells(self.region.width(), columns).max(cells(self.region.height(), MAX_ROWS))
     }
 
     /// The top left square of the cell that a square is in.
     pub fn cell_of(&self, Square { x, y }: Square) -> Square {
-        Square { x: x - (x - self.first.x) % self.scale, y: y - (y - self.first.y) % self.scale }
+        let first = self.region.first;
+        Square { x: x - (x - first.x) % self.scale, y: y - (y - first.y) % self.scale }
     }
 
-    /// `cell` gives the text and style for the top left square of each cell.
+    /// Draws the grid. `cell` is given each cell's top left square, and returns its text and style.
     pub fn draw(&self, screen: Screen, cell: impl Fn(Square) -> (String, Style)) -> String {
-        let (step, margin, width) =
-            (self.scale.unsigned_abs() as usize, self.margin(), self.cell_width + 1);
-        let columns = (self.first.x..=self.last.x).step_by(step);
+        let Region { first, last } = self.region;
+        let step = self.scale.unsigned_abs() as usize;
+        let margin = self.margin();
+        let width = self.cell_width + 1;
+        let columns = (first.x..=last.x).step_by(step);
         let dim = Style::new().dimmed();
 
         let mut heading = String::new();
         for (index, x) in columns.clone().enumerate() {
             // A label ends over its column, and is left out where it would touch the one before.
-            let (label, room) =
-                (self.notation.column(x), margin + (index + 1) * width - heading.len());
-            if label.len() < room {
-                heading += &" ".repeat(room - label.len());
+            let label = self.notation.column(x);
+            let gap = margin + (index + 1) * width - heading.len();
+            if label.len() < gap {
+                heading += &" ".repeat(gap - label.len());
                 heading += &label;
             }
         }
         let mut picture = screen.paint(dim, &heading) + "\n";
-        for y in (self.first.y..=self.last.y).step_by(step) {
+        for y in (first.y..=last.y).step_by(step) {
             picture += &screen
                 .paint(dim, &format!("{:>margin$}", self.notation.row(y, self.board_height)));
             for x in columns.clone() {
@@ -68,13 +69,8 @@ impl Grid {
 
     /// The width of the row labels.
     fn margin(&self) -> usize {
-        let [top, bottom] =
-            [self.first.y, self.last.y].map(|y| self.notation.row(y, self.board_height));
+        let [top, bottom] = [self.region.first.y, self.region.last.y]
+            .map(|y| self.notation.row(y, self.board_height));
         top.max(bottom).to_string().len()
     }
-}
-
-/// How many cells of `scale` squares cover `squares`.
-pub fn cells(squares: i32, scale: i32) -> i32 {
-    (squares - 1) / scale + 1
 }

@@ -6,15 +6,10 @@ use anstyle::{AnsiColor, Style};
 use knight_client_core::{Board, Square};
 use knight_input::{notation::WrittenCase, wording::count};
 
-use super::{
-    grid::{Grid, cells},
-    screen::Screen,
-};
+use super::{grid::Grid, screen::Screen};
+use crate::draw::region::{Region, cells};
 
-/// Squares shown around a route when the whole board does not fit.
-const SURROUNDINGS: i32 = 2;
-
-/// Around the rows of a scaled picture: the count, the columns' labels, and the words below.
+/// The lines that a scaled picture needs besides its rows: the count, the labels and the captions.
 const OTHER_LINES: i32 = 6;
 
 /// Draws the whole board if it fits, else the part around the route, scaled down if need be.
@@ -44,20 +39,20 @@ pub fn route(board: &Board, case: &WrittenCase, route: &[Square], screen: Screen
     }
 
     let whole = Grid {
-        first: Square::default(),
-        last: Square { x: board.width() - 1, y: board.height() - 1 },
+        region: Region::whole(board),
         scale: 1,
         cell_width: route.len().saturating_sub(1).to_string().len(),
         notation: case.notation,
         board_height: board.height(),
     };
-    let fits = whole.scale_for(screen) == 1;
-    let mut grid = if fits { whole } else { around(&whole, marks.iter().map(|mark| mark.0)) };
+    let mut grid = whole;
+    if whole.scale_for(screen) > 1 {
+        grid.region = whole.region.around(marks.iter().map(|mark| mark.0));
+    }
     grid.scale = grid.scale_for(screen);
-    // Scaling hides the blocked squares, so the screen's height alone is no reason for it.
+    // Scaling hides the blocked squares, so a picture that is merely too tall scrolls instead.
     if grid.scale > 1 {
-        let rows = grid.last.y - grid.first.y + 1;
-        grid.scale = grid.scale.max(cells(rows, screen.height - OTHER_LINES));
+        grid.scale = grid.scale.max(cells(grid.region.height(), screen.height - OTHER_LINES));
     }
 
     let marks: HashMap<Square, (String, Style)> = marks
@@ -70,7 +65,7 @@ pub fn route(board: &Board, case: &WrittenCase, route: &[Square], screen: Screen
         None => (".".into(), Style::new().dimmed()),
     });
 
-    if (grid.first, grid.last) != (whole.first, whole.last) {
+    if grid.region != whole.region {
         picture +=
             &screen.wrap(&format!("Part of the {}x{} board.", board.width(), board.height()));
     }
@@ -81,28 +76,13 @@ pub fn route(board: &Board, case: &WrittenCase, route: &[Square], screen: Screen
             .collect();
         picture += &screen.wrap(&format!("Each cell is {0}x{0} squares.", grid.scale));
         let list = screen.wrap(&names.join(" "));
-        let has_room = screen.holds_below_a_line(&format!("{picture}{list}"));
-        picture += &if has_room { list } else { screen.wrap("Pipe the output for the squares.") };
+        let list_fits = screen.fits_below_the_count(&format!("{picture}{list}"));
+        picture += &if list_fits { list } else { screen.wrap("Pipe the output for the squares.") };
     }
-    if !screen.holds_below_a_line(&picture) {
+    // A tall picture scrolls the count out of view, so the count is repeated below it.
+    if !screen.fits_below_the_count(&picture) {
         let moves = route.len().checked_sub(1).map(|moves| count(moves as u64, "move"));
         picture += &screen.wrap(&format!("{}.", moves.as_deref().unwrap_or("No route")));
     }
     picture
-}
-
-/// The part of a board that holds these squares.
-fn around(whole: &Grid, squares: impl Iterator<Item = Square>) -> Grid {
-    let (mut first, mut last) = (whole.last, whole.first);
-    for Square { x, y } in squares {
-        first = Square {
-            x: first.x.min(x - SURROUNDINGS).max(0),
-            y: first.y.min(y - SURROUNDINGS).max(0),
-        };
-        last = Square {
-            x: last.x.max(x + SURROUNDINGS).min(whole.last.x),
-            y: last.y.max(y + SURROUNDINGS).min(whole.last.y),
-        };
-    }
-    Grid { first, last, ..*whole }
 }
