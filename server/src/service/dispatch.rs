@@ -182,9 +182,12 @@ impl Dispatcher {
         });
         let rows = async move {
             let (distances, mut reservation) = search.await?;
+            // The dispatcher had to live until now, since dropping it cancels the search.
+            let call = Arc::clone(&self.call);
+            drop(self);
             let rows = response::rows(distances.map_err(response::bad_case_status)?, width);
             Ok(stream::iter(rows)
-                .map(move |row| Ok(cost::for_sending(row, &mut reservation, &self.call))))
+                .map(move |row| Ok(cost::for_sending(row, &mut reservation, &call))))
         };
         Ok(rows.try_flatten_stream())
     }
