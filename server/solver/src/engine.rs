@@ -1,56 +1,68 @@
-//! The fewest moves between two squares. Nothing here knows of gRPC or of the pool.
+//! The search engine: tries the ways to answer a case, from the cheapest to the dearest.
+//!
+//! 1. The knight's look-up table, on an open board.
+//! 2. The piece's colour and lattice, which can rule a target out.
+//! 3. A very short search, if the endpoints are close.
+//! 4. A cached distance map of either endpoint.
+//! 5. Bidirectional search, pruned by a corridor and by landmarks.
+//!
+//! With shortcuts off, every case gets one unpruned bidirectional search. The counts are the same,
+//! but a route may be another shortest one.
 
 use crate::{
     bfs::{
-        bidirectional::Meeting,
-        bitboard::Terrain,
-        frontier::{Graph, Search},
-        route::{self, Trail},
+        bidirectional::BidirectionalSearch,
+        bitboard::Bitboard,
+        frontier::{Bfs, Graph},
+        route::{self, DepthMarks},
         single_source,
     },
     board::{BadCase, BoardRules, BoardSize, Case, CaseEnd, Leaper, Query, SearchResult, Solution},
-    cache::{Advice, BoardCache, admission::SearchReport, bounds::Bounds},
-    knight_table::KnightField,
+    cache::{BoardCache, Lookup, admission::SearchReport, bounds::Bounds},
+    knight_table::KnightTable,
     task::{Interrupted, Task},
 };
 
 /// In a distance map, a square that no route leads to.
 pub const UNREACHABLE: i32 = -1;
 
-/// What one worker reuses from search to search.
+/// The buffers that one worker reuses from search to search.
 #[derive(Debug, Default)]
 pub struct SearchBuffers {
-    pub(crate) search: Search,
-    trail: Trail,
-    open_board: Terrain,
+    pub(crate) bfs: Bfs,
+    marks: DepthMarks,
+    open_board: Bitboard,
+    /// The counts since the worker last took them.
     pub stats: CacheStats,
 }
 
-/// What floods have done since the worker last took these counts.
+/// Counts of what the cache has done for one worker.
 #[derive(Debug, Default)]
 pub struct CacheStats {
+    /// The distance maps that were completed.
     pub maps_built: u64,
-    /// The cases that they answered with no search.
+    /// The cases that cached maps answered with no search.
     pub hits: u64,
 }
 
-/// What all searches share. It holds no state that changes.
+/// The configuration and the tables that all searches share.
 #[derive(Debug)]
 pub struct SearchEngine {
     /// `None` when every case must get a fresh search.
-    field: Option<KnightField>,
+    table: Option<&'static KnightTable>,
     max_area: u32,
 }
 
 impl SearchEngine {
+    /// Without `shortcuts`, every case gets a plain search. `max_area` limits the boards to search.
     pub fn new(shortcuts: bool, max_area: u32) -> Self {
-        Self { field: shortcuts.then(KnightField::new), max_area }
+        Self { table: shortcuts.then(KnightTable::shared), max_area }
     }
 
     /// The fewest moves in constant time, or `None` if the case needs [`Self::solve`].
     #[inline]
     pub fn look_up(&self, rules: &BoardRules, case: Case) -> Option<u32> {
-        self.field_for(rules, case.size).map(|field| field.on_board(case))
+        self.table_for(rules, case.size).map(|table| table.on_board(case))
     }
 
     /// A route in time proportional to its length, for any case that [`Self::look_up`] answers.
@@ -59,8 +71,8 @@ impl SearchEngine {
         rules: &BoardRules,
         case: Case,
     ) -> Option<Result<Solution, BadCase>> {
-        let field = self.field_for(rules, case.size)?;
-        Some(route::by_field(field, case).map(Solution::from))
+        let table = self.table_for(rules, case.size)?;
+        Some(route::by_table(table, case).map(Solution::from))
     }
 
     /// Refuses a board that is too large to search.
@@ -72,65 +84,66 @@ impl SearchEngine {
         }
     }
 
-    /// Answers any case, by the atlas's floods where they help, and may add to them.
+    /// Answers any case, with the help of the cache, and may add to the cache.
     pub fn solve(
         &self,
-        atlas: &BoardCache,
-        question: Query,
+        cache: &BoardCache,
+        query: Query,
         buffers: &mut SearchBuffers,
-        stop: &dyn Task,
+        task: &dyn Task,
     ) -> SearchResult<Solution> {
-        let Query { case, with_route, .. } = question;
-        if with_route && let Some(outcome) = self.look_up_route(atlas.rules(), case) {
+        let Query { case, with_route, .. } = query;
+        if with_route && let Some(outcome) = self.look_up_route(cache.rules(), case) {
             return Ok(outcome);
         }
-        let SearchBuffers { search, trail, open_board, stats } = buffers;
-        let graph = match self.graph(atlas, case, open_board) {
+        let SearchBuffers { bfs, marks, open_board, stats } = buffers;
+        let graph = match self.graph(cache, case, open_board) {
             Ok(graph) => graph,
             Err(bad) => return Ok(Err(bad)),
         };
         if case.start == case.target {
             return Ok(Ok(if with_route { vec![case.start].into() } else { Some(0).into() }));
         }
-        let work_before = search.work();
-        let mut meeting = Meeting::new(graph, case, search, with_route.then_some(trail), stop);
-        if self.field.is_none() {
-            return meeting.solve_plainly();
+        let work_before = bfs.work();
+        let mut search =
+            BidirectionalSearch::new(graph, case, bfs, with_route.then_some(marks), task);
+        if self.table.is_none() {
+            return search.solve_unpruned();
         }
-        let Some(on_plane) = graph.leaper.least_moves(case.start.gap(case.target)) else {
+        let Some(on_plane) = graph.leaper.min_moves(case.start.gap(case.target)) else {
             return Ok(Ok(None.into()));
         };
-        // A search this short costs less than asking the atlas.
+        // A search this short costs less than a look-up in the cache.
         if on_plane <= 2
             && !with_route
-            && let found @ Some(_) = meeting.count_up_to(4)?
+            && let found @ Some(_) = search.count_up_to(4)?
         {
             return Ok(Ok(found.into()));
         }
 
-        let (mut searching, landmarks) = match atlas.advise(graph, case, stop)? {
-            Advice::Search(searching, landmarks) => (searching, landmarks),
-            Advice::LookUp(moves, flood) => {
+        let (mut searching, landmarks) = match cache.look_up(graph, case, task)? {
+            Lookup::Miss(searching, landmarks) => (searching, landmarks),
+            Lookup::Hit(moves, map) => {
                 stats.hits += 1;
-                return meeting.solve_by(moves, &flood);
+                return search.solve_by_map(moves, &map);
             }
-            Advice::AskAgain { has_finished_flood } => {
-                stats.maps_built += u64::from(has_finished_flood);
+            Lookup::AskAgain { has_built_map } => {
+                stats.maps_built += u64::from(has_built_map);
                 return Err(Interrupted::Yielded);
             }
         };
         let bounds = landmarks.as_ref().map(|landmarks| Bounds::new(landmarks, graph, case));
-        let outcome = meeting.solve_within(on_plane, bounds.as_ref())?;
-        let (crossing, work) = (meeting.crossing(), search.work() - work_before);
+        let outcome = search.solve_pruned(on_plane, bounds.as_ref())?;
+        let (meeting_square, work) = (search.meeting_square(), bfs.work() - work_before);
         if let Ok(Solution { moves, .. }) = outcome {
             stats.hits += u64::from(work == 0);
             searching.report = Some(SearchReport {
-                question,
+                query,
                 leaper: graph.leaper,
                 work,
                 moves,
                 on_plane,
-                crossing,
+                meeting_square,
             });
         }
         Ok(outcome)
@@ -139,47 +152,47 @@ impl SearchEngine {
     /// The distance from the case's start to every square, row by row.
     pub fn distance_map(
         &self,
-        atlas: &BoardCache,
+        cache: &BoardCache,
         case: Case,
         buffers: &mut SearchBuffers,
-        stop: &dyn Task,
+        task: &dyn Task,
     ) -> SearchResult<Vec<i32>> {
-        let SearchBuffers { search, open_board, .. } = buffers;
-        let graph = match self.graph(atlas, case, open_board) {
+        let SearchBuffers { bfs, open_board, .. } = buffers;
+        let graph = match self.graph(cache, case, open_board) {
             Ok(graph) => graph,
             Err(bad) => return Ok(Err(bad)),
         };
         let width = case.size.width();
         let mut distances = vec![UNREACHABLE; width * case.size.height()];
-        single_source::trace(search, graph, case.start, stop, |x, y, depth| {
+        single_source::trace(bfs, graph, case.start, task, |x, y, depth| {
             distances[y * width + x] = depth.cast_signed();
         })?;
         Ok(Ok(distances))
     }
 
     #[inline]
-    fn field_for(&self, rules: &BoardRules, size: BoardSize) -> Option<&KnightField> {
+    fn table_for(&self, rules: &BoardRules, size: BoardSize) -> Option<&KnightTable> {
         let applies = rules.leaper == Leaper::KNIGHT
             && rules.obstacles.is_none()
-            && KnightField::covers(size);
-        self.field.as_ref().filter(|_| applies)
+            && KnightTable::covers(size);
+        self.table.filter(|_| applies)
     }
 
-    /// The board to search, once the case is known to be fit for it.
+    /// Checks that the case can be searched, and returns its graph.
     fn graph<'a>(
         &self,
-        atlas: &'a BoardCache,
+        cache: &'a BoardCache,
         case: Case,
-        spare: &'a mut Terrain,
+        spare: &'a mut Bitboard,
     ) -> Result<Graph<'a>, BadCase> {
         self.check_area(case.size)?;
-        let terrain = atlas.terrain().unwrap_or_else(|| spare.open_up(case.size));
-        if !terrain.is_open(case.start) {
+        let bitboard = cache.bitboard().unwrap_or_else(|| spare.reset_to_open(case.size));
+        if !bitboard.is_open(case.start) {
             Err(BadCase::Blocked(CaseEnd::Start))
-        } else if !terrain.is_open(case.target) {
+        } else if !bitboard.is_open(case.target) {
             Err(BadCase::Blocked(CaseEnd::Target))
         } else {
-            Ok(Graph { terrain, leaper: atlas.rules().leaper })
+            Ok(Graph { bitboard, leaper: cache.rules().leaper })
         }
     }
 }

@@ -1,9 +1,14 @@
-//! The knight's distances on the open plane: one search, remembered.
+//! A look-up table of the knight's distances on an open board, filled by one search.
+//!
+//! With both sides at least 5, the distance depends only on the gap (|dx|, |dy|), except between a
+//! corner and its diagonal neighbour. Gaps beyond the table have a closed form.
+
+use std::sync::LazyLock;
 
 use crate::{
     bfs::{
-        bitboard::Terrain,
-        frontier::{Graph, Search},
+        bitboard::Bitboard,
+        frontier::{Bfs, Graph},
         single_source,
     },
     board::{BoardSize, Case, Leaper, Square},
@@ -13,22 +18,28 @@ use crate::{
 /// Gaps under this are looked up, which covers the judge's boards.
 const SPAN: u32 = 300;
 
-/// Room around the searched area, so that the edge cuts off no shortest route.
+/// The margin around the tabulated area, so that the edge cuts off no shortest route.
 const MARGIN: i32 = 4;
 
-/// The judge's smallest board. It is too small to be like the plane, and too common for the pool.
+/// The judge's smallest board has a table of its own, because its edges change most distances.
 const SMALLEST: BoardSize = BoardSize::new(4, 4).unwrap();
 
 #[derive(Debug)]
-pub struct KnightField {
+pub struct KnightTable {
     /// The moves for a gap of (dx, dy), at `dy * SPAN + dx`.
     moves: Vec<u8>,
     /// The moves between any two squares of [`SMALLEST`], each counted row by row.
     on_smallest: [[u8; 16]; 16],
 }
 
-impl KnightField {
-    pub fn new() -> Self {
+impl KnightTable {
+    /// The one table of the process, which its first user fills.
+    pub fn shared() -> &'static Self {
+        static TABLE: LazyLock<KnightTable> = LazyLock::new(KnightTable::new);
+        &TABLE
+    }
+
+    fn new() -> Self {
         const SIDE: i32 = SPAN.cast_signed() + 2 * MARGIN;
         const SIZE: BoardSize = BoardSize::new(SIDE, SIDE).unwrap();
         let origin = Square { x: MARGIN, y: MARGIN };
@@ -58,7 +69,7 @@ impl KnightField {
         size.width().min(size.height()) >= 5 || size == SMALLEST
     }
 
-    /// The fewest moves on an open board that the field covers.
+    /// The fewest moves on an open board that the table covers.
     #[inline]
     pub fn on_board(&self, Case { size, start, target }: Case) -> u32 {
         if size == SMALLEST {
@@ -82,10 +93,10 @@ impl KnightField {
 }
 
 fn trace(size: BoardSize, start: Square, record: impl FnMut(usize, usize, u32)) {
-    let mut terrain = Terrain::default();
-    let graph = Graph { terrain: terrain.open_up(size), leaper: Leaper::KNIGHT };
-    single_source::trace(&mut Search::default(), graph, start, &Uncancellable, record)
-        .expect("nothing stops this search");
+    let mut bitboard = Bitboard::default();
+    let graph = Graph { bitboard: bitboard.reset_to_open(size), leaper: Leaper::KNIGHT };
+    single_source::trace(&mut Bfs::default(), graph, start, &Uncancellable, record)
+        .expect("the task is never cancelled");
 }
 
 /// A move gains at most 2 along one axis and 3 along both, and always changes colour. Far from

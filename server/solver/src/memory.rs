@@ -3,7 +3,10 @@
 use std::{
     fmt, mem,
     ops::{Deref, DerefMut},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
 };
 
 /// The memory that cached distance maps may use. The solver can always do without it.
@@ -18,6 +21,33 @@ pub trait MemoryPool: Send + Sync {
     fn reserved(&self) -> usize;
 }
 
+/// A pool with a fixed limit.
+pub struct FixedPool {
+    limit: usize,
+    reserved: AtomicUsize,
+}
+
+impl FixedPool {
+    pub fn new(limit: usize) -> Self {
+        Self { limit, reserved: AtomicUsize::new(0) }
+    }
+}
+
+impl MemoryPool for FixedPool {
+    fn try_reserve(&self, bytes: usize) -> bool {
+        let add = |reserved: usize| reserved.checked_add(bytes).filter(|&sum| sum <= self.limit);
+        self.reserved.fetch_update(Relaxed, Relaxed, add).is_ok()
+    }
+
+    fn release(&self, bytes: usize) {
+        self.reserved.fetch_sub(bytes, Relaxed);
+    }
+
+    fn reserved(&self) -> usize {
+        self.reserved.load(Relaxed)
+    }
+}
+
 /// Some bytes of a [`MemoryPool`], which are released when this is dropped.
 pub struct Reservation {
     pool: Arc<dyn MemoryPool>,
@@ -28,7 +58,7 @@ pub struct Reservation {
 #[derive(Debug)]
 pub struct Reserved<T> {
     pub value: T,
-    pub room: Reservation,
+    pub reservation: Reservation,
 }
 
 impl Reservation {
@@ -64,7 +94,7 @@ impl Reservation {
     }
 
     pub fn holding<T>(self, value: T) -> Reserved<T> {
-        Reserved { value, room: self }
+        Reserved { value, reservation: self }
     }
 }
 

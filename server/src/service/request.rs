@@ -246,7 +246,7 @@ fn rules(
     board: Option<v1::Board>,
     leaper: Option<v1::Leaper>,
 ) -> Result<(BoardRules, SizeSource), Status> {
-    let leaper = leaper.map_or(Some(Leaper::KNIGHT), |v1::Leaper { a, b }| Leaper::new(a, b));
+    let leaper = leaper.map_or(Some(Leaper::KNIGHT), |v1::Leaper { a, b }| Leaper::new(a, b).ok());
     let leaper = leaper.ok_or_else(|| malformed("leaper", "a (0, 0) leaper cannot move"))?;
     let Some(board) = board else {
         return Ok((BoardRules { leaper, obstacles: None }, SizeSource::EachCase));

@@ -1,256 +1,277 @@
-//! The fewest moves between two squares, by a wave from each until they meet.
+//! Bidirectional breadth-first search: a frontier grows from each endpoint until the two meet.
 //!
-//! Which of the shortest routes is given must not depend on what is remembered, or replicas and
-//! reruns would differ. It is the strip's if that is shortest. Otherwise it is traced back from the
-//! target by the first move that leads nearer the start, which no sound pruning can change.
+//! One case may take several pruned searches, which narrow a lower and an upper bound until they
+//! are equal.
+//!
+//! The choice among shortest routes must not depend on what is cached, or replicas and reruns would
+//! differ. If the corridor holds a shortest route, that route is chosen. Otherwise the route is
+//! traced back from the target, always by the first move that leads nearer the start, and no sound
+//! pruning can change that.
 
 use super::{
-    frontier::{Graph, Search},
-    pruning::{SearchScope, Strip},
-    route::{self, Trail},
+    frontier::{Bfs, Graph},
+    pruning::{Corridor, Pruning},
+    route::{self, DepthMarks},
 };
 use crate::{
     board::{BadCase, Case, Moves, SearchResult, Solution, Square},
-    cache::{bounds::Bounds, distance_map::Flood},
+    cache::{bounds::Bounds, distance_map::CachedMap},
     task::{Interrupted, Task},
 };
 
-/// The searches of one case, whose two squares are open and differ.
-pub struct Meeting<'a> {
+/// The searches for one case, whose endpoints must be open and distinct.
+pub struct BidirectionalSearch<'a> {
     graph: Graph<'a>,
     case: Case,
-    search: &'a mut Search,
-    /// Kept only if a route is wanted.
-    trail: Option<&'a mut Trail>,
-    stop: &'a dyn Task,
-    /// How the latest search ended, if its waves met.
-    met: Option<Met>,
-    /// What the strip has given, once it has been searched.
-    in_strip: Option<Moves>,
+    bfs: &'a mut Bfs,
+    /// `Some` if a route is wanted.
+    marks: Option<&'a mut DepthMarks>,
+    task: &'a dyn Task,
+    /// Where the frontiers of the latest search met, if they did.
+    intersection: Option<Intersection>,
+    /// The result of the corridor search, once there has been one.
+    in_corridor: Option<Moves>,
 }
 
 #[derive(Clone, Copy)]
-struct Met {
+struct Intersection {
     at: Square,
-    /// How far each wave had gone.
+    /// The depth of each frontier.
     depths: [u32; 2],
-    covered: Covered,
+    coverage: Coverage,
 }
 
-/// Which of the shortest routes a search has been over.
+/// Which of the shortest routes a search has visited: all, those in the corridor, or an unknown
+/// part.
 #[derive(Clone, Copy, PartialEq)]
-enum Covered {
+enum Coverage {
     All,
-    Strip,
-    Some,
+    Corridor,
+    Partial,
 }
 
-/// Which waves move.
+/// Whether both frontiers expand, or only that of the start.
 #[derive(Clone, Copy, PartialEq)]
-enum Waves {
-    Both,
-    FromStart,
+enum Direction {
+    Bidirectional,
+    Forward,
 }
 
-impl<'a> Meeting<'a> {
+impl<'a> BidirectionalSearch<'a> {
     pub fn new(
         graph: Graph<'a>,
         case: Case,
-        search: &'a mut Search,
-        trail: Option<&'a mut Trail>,
-        stop: &'a dyn Task,
+        bfs: &'a mut Bfs,
+        marks: Option<&'a mut DepthMarks>,
+        task: &'a dyn Task,
     ) -> Self {
-        Self { graph, case, search, trail, stop, met: None, in_strip: None }
+        Self { graph, case, bfs, marks, task, intersection: None, in_corridor: None }
     }
 
-    /// The count, if it is at most `most`.
-    pub fn count_up_to(&mut self, most: u32) -> Result<Moves, Interrupted> {
-        self.search_in(SearchScope::Board, most, Waves::Both)
+    /// The fewest moves, if they are at most `upper`.
+    pub fn count_up_to(&mut self, upper: u32) -> Result<Moves, Interrupted> {
+        self.search(Pruning::None, upper, Direction::Bidirectional)
     }
 
-    /// By one search of the whole board.
-    pub fn solve_plainly(&mut self) -> SearchResult<Solution> {
-        Ok(match self.search_in(SearchScope::Board, u32::MAX, Waves::Both)? {
-            Some(moves) if self.trail.is_some() => self.retrace(moves),
+    /// Solves the case with one search of the whole board.
+    pub fn solve_unpruned(&mut self) -> SearchResult<Solution> {
+        Ok(match self.search(Pruning::None, u32::MAX, Direction::Bidirectional)? {
+            Some(moves) if self.marks.is_some() => self.trace_route(moves),
             moves => Ok(moves.into()),
         })
     }
 
-    /// By searches of as little as the open plane's lower bound and the landmarks allow.
-    pub fn solve_within(
+    /// Solves the case with pruned searches. `on_plane` is a lower bound that ignores obstacles.
+    pub fn solve_pruned(
         &mut self,
         on_plane: u32,
         bounds: Option<&Bounds>,
     ) -> SearchResult<Solution> {
-        if bounds.is_some_and(|bounds| bounds.are_apart) {
+        if bounds.is_some_and(|bounds| bounds.is_unreachable) {
             return Ok(Ok(None.into()));
         }
-        let (by_landmarks, most) = bounds.map_or((0, None), |bounds| (bounds.least, bounds.most));
-        let least = self.round_up(by_landmarks.max(on_plane));
-        // Checking a wave costs more than moving it, and a few landmarks prune little unless their
-        // bounds are close. Those in another part of the board prune nothing.
-        let are_few = bounds.is_some_and(|bounds| bounds.are_few);
-        let most = most.filter(|&most| !are_few || most <= least + least / 4 + 8);
-        let bounds = bounds.filter(|_| most.is_some());
-        // The landmarks' own route leaves no trail, so a search must find one as short.
-        let (with_route, mut slack) = (self.trail.is_some(), if are_few { u32::MAX } else { 4 });
-        let mut best = most.map(|most| if with_route { most + 2 } else { most });
+        let (by_landmarks, upper) = bounds.map_or((0, None), |bounds| (bounds.lower, bounds.upper));
+        let lower = self.round_up(by_landmarks.max(on_plane));
+        // Checking a frontier against landmarks costs more than expanding it, and a few landmarks
+        // prune little unless their bounds are close. Landmarks in another component prune nothing.
+        let has_few_landmarks = bounds.is_some_and(|bounds| bounds.has_few_landmarks);
+        let upper = upper.filter(|&upper| !has_few_landmarks || upper <= lower + lower / 4 + 8);
+        let bounds = bounds.filter(|_| upper.is_some());
+        // The route through a landmark leaves no depth marks, so if a route is wanted, a search
+        // must find one that is as short.
+        let with_route = self.marks.is_some();
+        let mut best = upper.map(|upper| if with_route { upper + 2 } else { upper });
+        let mut slack = if has_few_landmarks { u32::MAX } else { 4 };
 
-        // Among scattered obstacles a nearly straight route is quick to find. Often it is as short
-        // as on the open plane, and otherwise it bounds the search for a shorter one.
-        if (with_route || best.is_none_or(|best| on_plane > by_landmarks + 2 && best > least))
-            && let Some(moves) = self.search_strip(best.map_or(u32::MAX, |best| best - 2))?
+        // Among scattered obstacles, a nearly straight route is quick to find. It often meets the
+        // lower bound, and otherwise it is an upper bound for the next search.
+        if (with_route || best.is_none_or(|best| on_plane > by_landmarks + 2 && best > lower))
+            && let Some(moves) = self.search_corridor(best.map_or(u32::MAX, |best| best - 2))?
         {
             (best, slack) = (Some(moves), moves);
         }
         let fewest = match best {
-            Some(best) => Some(self.close_in(least, best, slack, bounds)?),
-            None => self.search_in(SearchScope::Board, u32::MAX, Waves::Both)?,
+            Some(best) => Some(self.narrow_bounds(lower, best, slack, bounds)?),
+            None => self.search(Pruning::None, u32::MAX, Direction::Bidirectional)?,
         };
-        match fewest.filter(|_| self.trail.is_some()) {
-            Some(moves) => self.route(moves, SearchScope::Within(moves, bounds)),
+        match fewest.filter(|_| self.marks.is_some()) {
+            Some(moves) => self.route(moves, Pruning::Within(moves, bounds)),
             None => Ok(Ok(fewest.into())),
         }
     }
 
-    /// By a flood from one of its ends.
-    pub fn solve_by(&mut self, fewest: Moves, flood: &Flood) -> SearchResult<Solution> {
-        match fewest.filter(|_| self.trail.is_some()) {
-            Some(moves) => self.route(moves, SearchScope::Flooded(moves, flood)),
+    /// Completes a case whose distance was found in the map of one of its endpoints.
+    pub fn solve_by_map(&mut self, fewest: Moves, map: &CachedMap) -> SearchResult<Solution> {
+        match fewest.filter(|_| self.marks.is_some()) {
+            Some(moves) => self.route(moves, Pruning::ByMap(moves, map)),
             None => Ok(Ok(fewest.into())),
         }
     }
 
-    pub fn crossing(&self) -> Option<Square> {
-        self.met.map(|met| met.at)
+    /// A square where the frontiers of the latest search met.
+    pub fn meeting_square(&self) -> Option<Square> {
+        self.intersection.map(|intersection| intersection.at)
     }
 
-    /// The route, once its length is known. `scope` must hold every shortest one.
-    fn route(&mut self, moves: u32, scope: SearchScope) -> SearchResult<Solution> {
+    /// Finds a route whose length is known. `pruning` must keep every shortest route.
+    fn route(&mut self, moves: u32, pruning: Pruning) -> SearchResult<Solution> {
         if let Err(too_long) = route::check_length(moves) {
             return Ok(Err(too_long));
         }
-        let has_covered = |this: &Self, wanted| this.met.is_some_and(|met| met.covered == wanted);
-        if self.in_strip.is_none_or(|found| found == Some(moves))
-            && (has_covered(self, Covered::Strip) || self.search_strip(moves)?.is_some())
+        let has_covered = |this: &Self, wanted| {
+            this.intersection.is_some_and(|intersection| intersection.coverage == wanted)
+        };
+        if self.in_corridor.is_none_or(|found| found == Some(moves))
+            && (has_covered(self, Coverage::Corridor) || self.search_corridor(moves)?.is_some())
         {
-            return Ok(self.retrace(moves));
+            return Ok(self.trace_route(moves));
         }
-        match scope {
-            SearchScope::Flooded(_, flood) if flood.source() == self.case.start => {
-                return Ok(flood.route(self.graph, self.case, moves).map(Solution::from));
+        match pruning {
+            Pruning::ByMap(_, map) if map.source() == self.case.start => {
+                return Ok(map.route(self.graph, self.case, moves).map(Solution::from));
             }
-            SearchScope::Flooded(..) => _ = self.search_in(scope, moves, Waves::FromStart)?,
-            _ if has_covered(self, Covered::All) => {}
-            _ => _ = self.search_in(scope, moves, Waves::Both)?,
+            Pruning::ByMap(..) => _ = self.search(pruning, moves, Direction::Forward)?,
+            _ if has_covered(self, Coverage::All) => {}
+            _ => _ = self.search(pruning, moves, Direction::Bidirectional)?,
         }
-        self.run_on_to_target();
-        Ok(self.retrace(moves))
+        self.extend_to_target();
+        Ok(self.trace_route(moves))
     }
 
-    /// Takes the start's wave on from the meeting, down the trail of the target's. That reaches only
-    /// squares of shortest routes, so it costs far less than a search from the start alone.
-    fn run_on_to_target(&mut self) {
-        let (Some(trail), Some(met)) = (&mut self.trail, &mut self.met) else { return };
-        let [from_start, from_target] = &mut met.depths;
+    /// Continues the start's frontier from the intersection to the target, along the target's depth
+    /// marks. That visits only squares on shortest routes, so it costs far less than a forward
+    /// search.
+    fn extend_to_target(&mut self) {
+        let (Some(marks), Some(intersection)) = (&mut self.marks, &mut self.intersection) else {
+            return;
+        };
+        let [from_start, from_target] = &mut intersection.depths;
         while *from_target > 0 {
-            trail.mark(self.search.wave(0), *from_start);
-            self.search.keep_met();
-            self.search.advance(self.graph, 0);
+            marks.mark(self.bfs.frontier(0), *from_start);
+            self.bfs.retain_intersection();
+            self.bfs.expand(self.graph, 0);
             (*from_start, *from_target) = (*from_start + 1, *from_target - 1);
-            self.search.keep_squares(0, |patch| trail.take(patch, *from_target));
+            self.bfs.retain_squares(0, |mask| marks.take(mask, *from_target));
         }
-        met.at = self.case.target;
+        intersection.at = self.case.target;
     }
 
-    /// Each search raises `least` or lowers `best`, until they agree. All the routes of a case have
-    /// the same parity, so both go in steps of two.
+    /// Searches until the bounds meet: each search raises `lower` or lowers `best`. All routes of a
+    /// case have the same parity, so both move in steps of two.
     ///
-    /// The landmarks' lower bound is usually close, so the first search allows only `slack` more.
-    fn close_in(
+    /// The landmarks' lower bound is usually close, so the first search allows only `slack` more
+    /// moves. The slack then doubles, as in iterative deepening.
+    fn narrow_bounds(
         &mut self,
-        mut least: u32,
+        mut lower: u32,
         mut best: u32,
         mut slack: u32,
         bounds: Option<&Bounds>,
     ) -> Result<u32, Interrupted> {
-        while least < best {
-            let limit = (best - 2).min(least.saturating_add(slack));
-            (least, slack) = (limit + 2, slack.saturating_mul(2).saturating_add(2));
-            let scope = SearchScope::Within(limit, bounds);
-            if let Some(moves) = self.search_in(scope, best - 2, Waves::Both)? {
+        while lower < best {
+            let limit = (best - 2).min(lower.saturating_add(slack));
+            (lower, slack) = (limit + 2, slack.saturating_mul(2).saturating_add(2));
+            let pruning = Pruning::Within(limit, bounds);
+            if let Some(moves) = self.search(pruning, best - 2, Direction::Bidirectional)? {
                 (best, slack) = (moves, moves);
             }
         }
         Ok(best)
     }
 
-    /// The first count from `moves` on that has the parity of the case's routes.
+    /// Rounds `moves` up to the parity of the case's routes.
     fn round_up(&self, moves: u32) -> u32 {
         let [start, target] = self.case.ends().map(|end| self.graph.leaper.parity(end));
         moves + (moves + u32::from(start != target)) % 2
     }
 
-    fn search_strip(&mut self, most: u32) -> Result<Moves, Interrupted> {
-        let found = match Strip::between(self.case.ends(), self.graph.leaper) {
-            Some(strip) => self.search_in(SearchScope::Strip(strip), most, Waves::Both)?,
+    fn search_corridor(&mut self, upper: u32) -> Result<Moves, Interrupted> {
+        let found = match Corridor::between(self.case.ends(), self.graph.leaper) {
+            Some(corridor) => {
+                self.search(Pruning::Corridor(corridor), upper, Direction::Bidirectional)?
+            }
             None => None,
         };
-        Ok(*self.in_strip.insert(found))
+        Ok(*self.in_corridor.insert(found))
     }
 
-    /// The moves of the first route that turns up in a scope, if they are at most `most`.
-    fn search_in(
+    /// Runs one search, and returns the length of the first route that it finds, if that is at most
+    /// `upper`.
+    fn search(
         &mut self,
-        scope: SearchScope,
-        most: u32,
-        waves: Waves,
+        pruning: Pruning,
+        upper: u32,
+        direction: Direction,
     ) -> Result<Moves, Interrupted> {
-        let (graph, ends, search) = (self.graph, self.case.ends(), &mut *self.search);
-        search.begin(graph, &ends);
-        if let Some(trail) = &mut self.trail {
-            trail.begin(graph.tiling().tiles(), graph.patch(ends[0]).tile);
+        let (graph, ends, bfs) = (self.graph, self.case.ends(), &mut *self.bfs);
+        bfs.begin(graph, &ends);
+        if let Some(marks) = &mut self.marks {
+            marks.begin(graph.tiling().tiles(), graph.mask(ends[0]).tile);
         }
-        self.met = None;
+        self.intersection = None;
         let mut depths = [0; 2];
-        for moves in 1..=most {
-            self.stop.check_at_step(moves)?;
-            let side =
-                usize::from(waves == Waves::Both && search.wave(1).len() < search.wave(0).len());
-            if search.wave(side).is_empty() {
+        for moves in 1..=upper {
+            self.task.check_at_step(moves)?;
+            let side = usize::from(
+                direction == Direction::Bidirectional
+                    && bfs.frontier(1).len() < bfs.frontier(0).len(),
+            );
+            if bfs.frontier(side).is_empty() {
                 break;
             }
-            if let Some(trail) = &mut self.trail {
-                trail.mark(search.wave(side), depths[side]);
+            if let Some(marks) = &mut self.marks {
+                marks.mark(bfs.frontier(side), depths[side]);
             }
             depths[side] += 1;
-            if search.advance(graph, side) {
-                let shared = search.wave(side).iter().map(|&patch| search.seen_of(1 - side, patch));
-                let crossing = shared.flat_map(|patch| graph.tiling().squares(patch)).next();
-                let covered = match scope {
-                    SearchScope::Strip(_) => Covered::Strip,
-                    SearchScope::Within(limit, _) if moves > limit => Covered::Some,
-                    _ => Covered::All,
+            if bfs.expand(graph, side) {
+                let shared =
+                    bfs.frontier(side).iter().map(|&mask| bfs.visited_part(1 - side, mask));
+                let meeting_square = shared.flat_map(|mask| graph.tiling().squares(mask)).next();
+                let coverage = match pruning {
+                    Pruning::Corridor(_) => Coverage::Corridor,
+                    Pruning::Within(limit, _) if moves > limit => Coverage::Partial,
+                    _ => Coverage::All,
                 };
-                self.met = crossing.map(|at| Met { at, depths, covered });
-                // Meeting a square that was pruned earlier counts too many moves, of any parity.
+                self.intersection = meeting_square.map(|at| Intersection { at, depths, coverage });
+                // A square that was visited and then pruned can be met late, which overcounts by
+                // any amount. Rounding up keeps the parity of the bound right.
                 return Ok(Some(self.round_up(moves)));
             }
-            scope.prune(search, graph, side, depths[side], ends[1 - side]);
+            pruning.prune(bfs, graph, side, depths[side], ends[1 - side]);
         }
         Ok(None)
     }
 
-    /// Follows the trail both ways from where the latest search met, by a shortest route.
-    fn retrace(&self, moves: u32) -> Result<Solution, BadCase> {
-        let (graph, search, mut route) = (self.graph, &*self.search, route::with_room(moves)?);
-        let (trail, Met { at, depths, .. }) =
-            self.trail.as_ref().zip(self.met).expect("a search has just found the route");
+    /// Follows the depth marks both ways from the intersection of the latest search.
+    fn trace_route(&self, moves: u32) -> Result<Solution, BadCase> {
+        let (graph, bfs, mut route) = (self.graph, &*self.bfs, route::with_capacity(moves)?);
+        let (marks, Intersection { at, depths, .. }) =
+            self.marks.as_ref().zip(self.intersection).expect("a search has just found the route");
         route.push(at);
         for side in [0, 1] {
             route::walk(&mut route, self.case.size, graph.leaper, depths[side], |square, left| {
-                let patch = graph.patch(square);
-                trail.is_marked(patch, left) && search.seen_of(side, patch).bits != 0
+                let mask = graph.mask(square);
+                marks.is_marked(mask, left) && bfs.visited_part(side, mask).bits != 0
             });
             if side == 0 {
                 route.reverse();

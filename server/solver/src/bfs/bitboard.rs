@@ -1,10 +1,10 @@
-//! A board's open squares, as 8x8 tiles of one `u64` each.
+//! A bitboard: a board's open squares, as 8x8 tiles of one `u64` each.
 //!
 //! Bit `8 * row + column` of a tile is a square. The board is tiled twice, and the second grid is
-//! half a tile off the first in both directions. A wave changes grid with every move, so a knight
-//! lands in the four tiles that overlap its own, and not in nine.
+//! offset by half a tile in both directions. A frontier changes grid with every move, so a knight
+//! lands in the four tiles that overlap its own, rather than in nine.
 //!
-//! A tile's *place* counts half tiles across and down: both even in one grid, both odd in the
+//! A tile's *position* counts half tiles across and down: both even in one grid, both odd in the
 //! other. A border of tiles with no open square surrounds the board, so a knight's move needs no
 //! test for the edge. One border column serves as the right of one row and the left of the next.
 
@@ -13,9 +13,9 @@ use crate::board::{BoardSize, Square};
 /// The leftmost column of a tile. Multiplying a row by it copies that row to all eight.
 pub const COLUMN: u64 = 0x0101_0101_0101_0101;
 
-/// Some squares of one tile.
+/// A set of squares within one tile.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Patch {
+pub struct TileMask {
     pub tile: usize,
     pub bits: u64,
 }
@@ -23,7 +23,8 @@ pub struct Patch {
 /// How the tiles of a board are numbered.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tiling {
-    /// Places in a row, with the border. It is odd, so tiles are every other place throughout.
+    /// The positions in a row, border included. The number is odd, so in row-major order every
+    /// second position is a tile.
     across: usize,
     down: usize,
 }
@@ -37,12 +38,12 @@ impl Tiling {
         self.across * self.down / 2 + 1
     }
 
-    /// Where a square of the board is kept in grid 0 or 1.
+    /// The tile and the bit of a square of the board, in grid 0 or 1.
     #[inline]
-    pub fn patch(self, square: Square, grid: usize) -> Patch {
+    pub fn mask(self, square: Square, grid: usize) -> TileMask {
         let (x, y) = square.indices();
         let (x, y) = (x + 8 - 4 * grid, y + 8 - 4 * grid);
-        Patch {
+        TileMask {
             tile: self.tile(x / 8 * 2 + grid, y / 8 * 2 + grid),
             bits: 1 << (y % 8 * 8 + x % 8),
         }
@@ -56,11 +57,11 @@ impl Tiling {
     }
 
     #[inline]
-    pub fn place(self, tile: usize) -> (usize, usize) {
+    pub fn position(self, tile: usize) -> (usize, usize) {
         (2 * tile % self.across, 2 * tile / self.across)
     }
 
-    /// `None` in the top or side border, and beyond the board.
+    /// The tile at a position, or `None` in the top or side border and beyond the board.
     #[inline]
     pub fn tile_at(self, column: usize, row: usize) -> Option<usize> {
         ((1..self.across).contains(&column) && (1..self.down).contains(&row))
@@ -70,12 +71,12 @@ impl Tiling {
     /// The top left square of a tile, which may be off the board.
     #[inline]
     pub fn corner(self, tile: usize) -> Square {
-        let edge = |place: usize| i32::try_from(4 * place).unwrap_or(i32::MAX) - 8;
-        let (column, row) = self.place(tile);
+        let edge = |position: usize| i32::try_from(4 * position).unwrap_or(i32::MAX) - 8;
+        let (column, row) = self.position(tile);
         Square { x: edge(column), y: edge(row) }
     }
 
-    pub fn squares(self, Patch { tile, mut bits }: Patch) -> impl Iterator<Item = Square> {
+    pub fn squares(self, TileMask { tile, mut bits }: TileMask) -> impl Iterator<Item = Square> {
         let Square { x, y } = self.corner(tile);
         std::iter::from_fn(move || {
             let bit = (bits != 0).then(|| bits.trailing_zeros().cast_signed())?;
@@ -90,16 +91,17 @@ impl Tiling {
     }
 }
 
+/// The open squares of every tile, in both grids.
 #[derive(Debug, Default)]
-pub struct Terrain {
+pub struct Bitboard {
     size: Option<BoardSize>,
     tiling: Tiling,
     open: Vec<u64>,
 }
 
-impl Terrain {
-    /// Becomes an open board of this size, in the same buffer.
-    pub fn open_up(&mut self, size: BoardSize) -> &Self {
+impl Bitboard {
+    /// Makes this an open board of the given size, reusing the buffer.
+    pub fn reset_to_open(&mut self, size: BoardSize) -> &Self {
         if self.size != Some(size) {
             self.fill_first_grid(size);
             self.copy_to_second_grid();
@@ -109,16 +111,16 @@ impl Terrain {
 
     /// A board without the listed squares, which must be on it, or those set in a row-major bitmap.
     pub fn with_blocked(size: BoardSize, list: &[Square], bitmap: &[u8]) -> Self {
-        let mut terrain = Self::default();
-        terrain.fill_first_grid(size);
+        let mut bitboard = Self::default();
+        bitboard.fill_first_grid(size);
         for &square in list {
-            let Patch { tile, bits } = terrain.tiling.patch(square, 0);
-            terrain.open[tile] &= !bits;
+            let TileMask { tile, bits } = bitboard.tiling.mask(square, 0);
+            bitboard.open[tile] &= !bits;
         }
         if !bitmap.is_empty() {
             for y in 0..size.height() {
                 let first = y * size.width();
-                let (bytes, mut row) = (&bitmap[first / 8..], terrain.row(size, y).iter_mut());
+                let (bytes, mut row) = (&bitmap[first / 8..], bitboard.row(size, y).iter_mut());
                 // Bits past the end of a row fall on squares that are not open anyway.
                 let block = |tile: &mut u64, pair: [u8; 2]| {
                     let line = u16::from_le_bytes(pair) >> (first % 8) & 0xff;
@@ -128,8 +130,8 @@ impl Terrain {
                 row.zip(bytes.last()).for_each(|(tile, &last)| block(tile, [last, 0]));
             }
         }
-        terrain.copy_to_second_grid();
-        terrain
+        bitboard.copy_to_second_grid();
+        bitboard
     }
 
     pub fn tiling(&self) -> Tiling {
@@ -142,7 +144,7 @@ impl Terrain {
 
     /// Whether a square of the board can be landed on.
     pub fn is_open(&self, square: Square) -> bool {
-        let Patch { tile, bits } = self.tiling.patch(square, 0);
+        let TileMask { tile, bits } = self.tiling.mask(square, 0);
         self.open[tile] & bits != 0
     }
 

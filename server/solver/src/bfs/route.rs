@@ -1,20 +1,20 @@
-//! Shortest routes: always step to a square that is one move nearer the end.
+//! Route reconstruction: always step to a neighbour that is one move nearer the end.
 
 use std::ops::Range;
 
-use super::bitboard::Patch;
+use super::bitboard::TileMask;
 use crate::{
     board::{BadCase, BoardSize, Case, Leaper, MAX_ROUTE_MOVES, Route, Square},
-    knight_table::KnightField,
+    knight_table::KnightTable,
 };
 
-/// A route on an open board that the field covers.
-pub fn by_field(field: &KnightField, case: Case) -> Result<Route, BadCase> {
-    let moves = field.on_board(case);
-    let mut route = with_room(moves)?;
+/// A route on an open board that the table covers.
+pub fn by_table(table: &KnightTable, case: Case) -> Result<Route, BadCase> {
+    let moves = table.on_board(case);
+    let mut route = with_capacity(moves)?;
     route.push(case.start);
     walk(&mut route, case.size, Leaper::KNIGHT, moves, |start, left| {
-        field.on_board(Case { start, ..case }) == left
+        table.on_board(Case { start, ..case }) == left
     });
     Ok(route)
 }
@@ -23,8 +23,8 @@ pub fn check_length(moves: u32) -> Result<(), BadCase> {
     if moves > MAX_ROUTE_MOVES { Err(BadCase::RouteOverLimit { moves }) } else { Ok(()) }
 }
 
-/// An empty route that can take this many moves, unless they are too many.
-pub fn with_room(moves: u32) -> Result<Route, BadCase> {
+/// An empty route with capacity for this many moves, or an error if they are over the limit.
+pub fn with_capacity(moves: u32) -> Result<Route, BadCase> {
     check_length(moves)?;
     Ok(Route::with_capacity(moves as usize + 1))
 }
@@ -48,15 +48,15 @@ pub fn walk(
     }
 }
 
-/// The squares that waves have moved on from, by their depth. A square's neighbours are one move
-/// nearer or one move farther, so one bit of the depth is enough to tell them apart.
+/// The depth of each square that a frontier has expanded, in place of parent pointers. A square's
+/// neighbours are one move nearer or one move farther, so bit 1 of the depth tells them apart.
 #[derive(Debug, Default)]
-pub struct Trail {
+pub struct DepthMarks {
     tiles: Vec<[u64; 2]>,
     marked: Range<usize>,
 }
 
-impl Trail {
+impl DepthMarks {
     pub fn begin(&mut self, tiles: usize, first: usize) {
         if self.tiles.len() < tiles {
             self.tiles = vec![[0; 2]; tiles];
@@ -66,25 +66,25 @@ impl Trail {
         self.marked = first..first;
     }
 
-    pub fn mark(&mut self, wave: &[Patch], depth: u32) {
-        // No route that long is given, so its trail would only take memory.
+    pub fn mark(&mut self, frontier: &[TileMask], depth: u32) {
+        // A route this long is refused, so its marks would only take memory.
         if depth > MAX_ROUTE_MOVES {
             return;
         }
-        for &Patch { tile, bits } in wave {
+        for &TileMask { tile, bits } in frontier {
             self.tiles[tile][Self::plane(depth)] |= bits;
             self.marked = self.marked.start.min(tile)..self.marked.end.max(tile + 1);
         }
     }
 
-    /// Wipes the marks of a patch, and returns its squares that had that of this depth.
-    pub fn take(&mut self, Patch { tile, bits }: Patch, depth: u32) -> u64 {
+    /// Clears the marks of a mask, and returns the squares that were marked with this depth.
+    pub fn take(&mut self, TileMask { tile, bits }: TileMask, depth: u32) -> u64 {
         let marked = self.tiles[tile][Self::plane(depth)] & bits;
         self.tiles[tile] = self.tiles[tile].map(|plane| plane & !bits);
         marked
     }
 
-    pub fn is_marked(&self, Patch { tile, bits }: Patch, depth: u32) -> bool {
+    pub fn is_marked(&self, TileMask { tile, bits }: TileMask, depth: u32) -> bool {
         self.tiles[tile][Self::plane(depth)] & bits != 0
     }
 

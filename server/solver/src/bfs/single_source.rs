@@ -1,6 +1,6 @@
-//! The distance from one square to every other.
+//! Single-source search: the distance from one square to every other.
 
-use super::frontier::{Graph, Search};
+use super::frontier::{Bfs, Graph};
 use crate::{
     board::Square,
     task::{Interrupted, Task},
@@ -8,21 +8,21 @@ use crate::{
 
 /// Gives `record` the column, row and distance of every square that can be reached.
 pub fn trace(
-    search: &mut Search,
+    bfs: &mut Bfs,
     graph: Graph,
     from: Square,
-    stop: &dyn Task,
+    task: &dyn Task,
     mut record: impl FnMut(usize, usize, u32),
 ) -> Result<(), Interrupted> {
-    search.begin(graph, &[from]);
+    bfs.begin(graph, &[from]);
     let mut depth = 0;
-    while !search.wave(0).is_empty() {
-        stop.check_at_step(depth)?;
-        for &patch in search.wave(0) {
-            let squares = graph.tiling().squares(patch).map(Square::indices);
+    while !bfs.frontier(0).is_empty() {
+        task.check_at_step(depth)?;
+        for &mask in bfs.frontier(0) {
+            let squares = graph.tiling().squares(mask).map(Square::indices);
             squares.for_each(|(x, y)| record(x, y, depth));
         }
-        search.advance(graph, 0);
+        bfs.expand(graph, 0);
         depth += 1;
     }
     Ok(())

@@ -1,11 +1,11 @@
-//! A valid question, its answer, and the ways in which one can be bad.
+//! A validated case, its answer, and the reasons why a case can be invalid.
 
 use std::fmt;
 
 use super::{BoardSize, MAX_ROUTE_MOVES, MAX_SIDE, Square};
 use crate::task::Interrupted;
 
-/// Two squares that are on their board.
+/// A start and a target, both on a board of a known size.
 #[derive(Clone, Copy, Debug)]
 pub struct Case {
     pub(crate) size: BoardSize,
@@ -14,6 +14,7 @@ pub struct Case {
 }
 
 impl Case {
+    /// Checks that both squares are on the board.
     #[inline]
     pub fn new(size: BoardSize, start: Square, target: Square) -> Result<Self, BadCase> {
         if !size.contains(start) {
@@ -25,6 +26,7 @@ impl Case {
         }
     }
 
+    /// The size of the case's board.
     pub fn size(self) -> BoardSize {
         self.size
     }
@@ -37,9 +39,11 @@ impl Case {
 /// A case, and whether its route is wanted.
 #[derive(Clone, Copy, Debug)]
 pub struct Query<'a> {
+    /// The case to solve.
     pub case: Case,
+    /// Whether to find a route as well as its length.
     pub with_route: bool,
-    /// The cases that are known to follow it. They affect only the speed.
+    /// The cases that follow this one in its batch. They affect only the speed.
     pub upcoming: &'a [Case],
 }
 
@@ -49,10 +53,12 @@ pub type Moves = Option<u32>;
 /// A route with its start and target, or no squares if there is none.
 pub type Route = Vec<Square>;
 
-/// The answer to a good case. The route is empty unless it was asked for.
+/// The answer to a valid case.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Solution {
+    /// The fewest moves.
     pub moves: Moves,
+    /// A shortest route. It is empty unless one was asked for and exists.
     pub route: Route,
 }
 
@@ -69,10 +75,12 @@ impl From<Route> for Solution {
     }
 }
 
-/// One of a case's two squares.
+/// One of a case's two endpoints.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CaseEnd {
+    /// The square that the piece starts on.
     Start,
+    /// The square that it must reach.
     Target,
 }
 
@@ -85,24 +93,36 @@ impl fmt::Display for CaseEnd {
     }
 }
 
-/// Why a case has no answer. It does not affect the cases around it.
+/// Why a case has no answer. The messages are the ones that the server sends to its callers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum BadCase {
+    /// A side is not from 1 to [`MAX_SIDE`].
     #[error("each side of the board must be from 1 to {MAX_SIDE}")]
     SizeOutOfRange,
+    /// The request left an endpoint out.
     #[error("the case has no {0}")]
     Missing(CaseEnd),
+    /// An endpoint is off the board.
     #[error("the {0} is off the board; squares count from 0")]
     OffBoard(CaseEnd),
+    /// An endpoint is blocked.
     #[error("the {0} is a blocked square")]
     Blocked(CaseEnd),
+    /// The board is too large to search.
     #[error(
         "the case needs a search, which is limited to {limit} squares (the server's --max-search-area)"
     )]
-    AreaOverLimit { limit: u32 },
+    AreaOverLimit {
+        /// The most squares that a search may cover.
+        limit: u32,
+    },
+    /// The route is longer than [`MAX_ROUTE_MOVES`].
     #[error("the route has {moves} moves, and routes are limited to {MAX_ROUTE_MOVES}")]
-    RouteOverLimit { moves: u32 },
+    RouteOverLimit {
+        /// The length of the route.
+        moves: u32,
+    },
 }
 
-/// The result of a search that ran to its end, or word that it did not.
+/// The outer error means that the search did not finish. The inner one is its verdict on the case.
 pub type SearchResult<T> = Result<Result<T, BadCase>, Interrupted>;

@@ -2,11 +2,13 @@
 
 mod case;
 mod geometry;
+mod piece;
 mod rules;
 
 pub use self::{
     case::{BadCase, Case, CaseEnd, Moves, Query, Route, SearchResult, Solution},
-    geometry::{BoardSize, Leaper, Square},
+    geometry::{BoardSize, Square},
+    piece::Leaper,
     rules::{BoardRules, Obstacles},
 };
 

@@ -1,7 +1,8 @@
-//! Bounds from landmarks, which know of walls as the open plane does not.
+//! Bounds on a distance, from landmarks and the triangle inequality.
 //!
-//! For a flood from L, |d(L, s) - d(L, t)| <= d(s, t) <= d(L, s) + d(L, t). The first is tight when
-//! L lies behind one end, and the second when L lies on the way.
+//! For a landmark L, |d(L, s) - d(L, t)| <= d(s, t) <= d(L, s) + d(L, t). The lower bound is tight
+//! when L lies behind one endpoint, and the upper bound when L lies on the way. Unlike the
+//! open-board distance, both take walls into account.
 
 use std::{array, hint};
 
@@ -9,95 +10,99 @@ use wide::{i16x16, u8x16, u8x64};
 
 use super::{
     distance_map,
-    landmarks::{FAR, GROUP, Landmarks, MOST_GROUPS, MoveRanges, PackedEntries},
+    landmarks::{FAR, GROUP, Landmarks, MAX_GROUPS, MoveRanges, PackedEntries},
 };
 use crate::{
     bfs::{
-        bitboard::Patch,
-        frontier::{Graph, Search},
+        bitboard::TileMask,
+        frontier::{Bfs, Graph},
     },
     board::Case,
 };
 
-/// What the landmarks tell of one case.
+/// The landmarks' bounds for one case.
 #[derive(Debug)]
 pub struct Bounds<'a> {
-    /// Whether a landmark reaches just one of its ends, so that no route joins them.
-    pub are_apart: bool,
-    /// Whether there is less than one group of them.
-    pub are_few: bool,
-    pub least: u32,
-    /// There is a route of this many moves. `None` if the landmarks know of none.
-    pub most: Option<u32>,
-    sieve: Sieve<'a>,
+    /// Whether some landmark reaches just one endpoint, so that no route joins the two.
+    pub is_unreachable: bool,
+    /// Whether there is less than one group of landmarks.
+    pub has_few_landmarks: bool,
+    /// No route is shorter than this.
+    pub lower: u32,
+    /// The length of the shortest route through a landmark, if there is one.
+    pub upper: Option<u32>,
+    filter: Filter<'a>,
 }
 
-/// What a wave is checked against: the board's distances, and those of the start and the target.
+/// The tables that a frontier is checked against, with the entries of the start and the target.
 #[derive(Debug)]
 #[expect(clippy::large_enum_variant, reason = "there is one at a time, on the stack")]
-enum Sieve<'a> {
+enum Filter<'a> {
     Squares(&'a [PackedEntries], [u8x64; 2]),
     /// A missing group reaches neither end, so it prunes nothing, and any table can stand in for it.
-    Tiles([&'a [MoveRanges]; MOST_GROUPS], [[MoveRanges; MOST_GROUPS]; 2]),
+    Tiles([&'a [MoveRanges]; MAX_GROUPS], [[MoveRanges; MAX_GROUPS]; 2]),
 }
 
 impl<'a> Bounds<'a> {
     pub fn new(landmarks: &'a Landmarks, graph: Graph, case: Case) -> Self {
-        let ends = case.ends().map(|end| distance_map::entry_index(graph.patch(end)));
+        let ends = case.ends().map(|end| distance_map::entry_index(graph.mask(end)));
         match landmarks {
             Landmarks::Packed(tiles) => {
                 let ends = ends.map(|end| tiles.as_flattened()[end]);
                 let ranges = ends.map(|end| groups_of(end).map(|it| MoveRanges::of(it.into())));
-                Self::between(&ranges, Sieve::Squares(tiles, ends))
+                Self::between(&ranges, Filter::Squares(tiles, ends))
             }
-            Landmarks::Loose(loose) => {
-                // Fetching comes first and alone, so that the loads overlap.
-                let mut entries = [[[0; GROUP]; MOST_GROUPS]; 2];
+            Landmarks::Unpacked(unpacked) => {
+                // The loads have a loop of their own, so that their cache misses overlap.
+                let mut entries = [[[0; GROUP]; MAX_GROUPS]; 2];
                 let [start, target] = entries.each_mut().map(|end| end.as_flattened_mut());
-                for (flood, pair) in loose.floods.iter().zip(start.iter_mut().zip(target)) {
-                    [*pair.0, *pair.1] = ends.map(|end| flood.as_flattened()[end]);
+                for (map, pair) in unpacked.maps.iter().zip(start.iter_mut().zip(target)) {
+                    [*pair.0, *pair.1] = ends.map(|end| map.as_flattened()[end]);
                 }
                 let ranges = entries.map(|end| end.map(|it| MoveRanges::of(it.into())));
                 let groups =
-                    array::from_fn(|at| &loose.ranges.get(at).unwrap_or(&loose.ranges[0])[..]);
-                let are_few = loose.floods.len() < GROUP;
-                Self { are_few, ..Self::between(&ranges, Sieve::Tiles(groups, ranges)) }
+                    array::from_fn(
+                        |at| &unpacked.ranges.get(at).unwrap_or(&unpacked.ranges[0])[..],
+                    );
+                let has_few_landmarks = unpacked.maps.len() < GROUP;
+                Self { has_few_landmarks, ..Self::between(&ranges, Filter::Tiles(groups, ranges)) }
             }
         }
     }
 
     #[inline]
-    fn between([start, target]: &[[MoveRanges; MOST_GROUPS]; 2], sieve: Sieve<'a>) -> Self {
-        let [mut apart, mut least, mut most] = [0, 0, FAR].map(i16x16::splat);
+    fn between([start, target]: &[[MoveRanges; MAX_GROUPS]; 2], filter: Filter<'a>) -> Self {
+        let [mut is_split, mut lower, mut upper] = [0, 0, FAR].map(i16x16::splat);
         for (start, target) in start.iter().zip(target) {
-            apart |= start.unreached() ^ target.unreached();
-            least = least.max(start.gaps(target));
-            most = most.min(start.least_moves.saturating_add(target.least_moves));
+            is_split |= start.unreached() ^ target.unreached();
+            lower = lower.max(start.gaps(target));
+            upper = upper.min(start.lowest_moves.saturating_add(target.lowest_moves));
         }
-        let most = most.reduce_min();
+        let upper = upper.reduce_min();
         Self {
-            are_apart: apart.any(),
-            are_few: false,
-            least: least.reduce_max().cast_unsigned().into(),
+            is_unreachable: is_split.any(),
+            has_few_landmarks: false,
+            lower: lower.reduce_max().cast_unsigned().into(),
             // A capped entry stands for more moves than it shows.
-            most: (most < FAR - 1).then(|| most.cast_unsigned().into()),
-            sieve,
+            upper: (upper < FAR - 1).then(|| upper.cast_unsigned().into()),
+            filter,
         }
     }
 
-    /// Drops from one side's wave what is surely more than `left` moves from the other end.
+    /// Drops from one side's frontier whatever must be more than `left` moves from the other
+    /// endpoint.
     #[inline]
-    pub fn prune(&self, search: &mut Search, side: usize, left: u32) {
-        match &self.sieve {
-            Sieve::Squares(tiles, ends) => {
+    pub fn prune(&self, bfs: &mut Bfs, side: usize, left: u32) {
+        match &self.filter {
+            Filter::Squares(tiles, ends) => {
                 let (goal, left) = (ends[1 - side], u8x64::splat(left.try_into().unwrap_or(255)));
                 let lowest = goal.saturating_sub(left);
                 let span = goal.saturating_add(left) - lowest;
-                search.keep_squares(side, |patch| squares_within(lowest, span, tiles, patch));
+                bfs.retain_squares(side, |mask| squares_within(lowest, span, tiles, mask));
             }
-            Sieve::Tiles(groups, ends) => {
+            Filter::Tiles(groups, ends) => {
                 let (goal, left) = (&ends[1 - side], i16x16::splat(left.try_into().unwrap_or(FAR)));
-                search.keep_tiles(side, |tile| {
+                bfs.retain_tiles(side, |tile| {
                     let [a, b, c, d] = array::from_fn(|at| groups[at][tile].gaps(&goal[at]));
                     a.max(b).max(c.max(d)).simd_gt(left).none()
                 });
@@ -106,10 +111,10 @@ impl<'a> Bounds<'a> {
     }
 }
 
-/// The squares of a patch that have the entry of every landmark from `lowest` to `span` more.
+/// The squares of a mask whose entry for every landmark is from `lowest` to `lowest + span`.
 #[inline]
-fn squares_within(lowest: u8x64, span: u8x64, tiles: &[PackedEntries], patch: Patch) -> u64 {
-    let (tile, mut bits, mut kept) = (&tiles[patch.tile], patch.bits, 0);
+fn squares_within(lowest: u8x64, span: u8x64, tiles: &[PackedEntries], mask: TileMask) -> u64 {
+    let (tile, mut bits, mut kept) = (&tiles[mask.tile], mask.bits, 0);
     while bits != 0 {
         let (entries, rest) = (tile[bits.trailing_zeros() as usize / 2], bits & (bits - 1));
         // An entry that is too low wraps round to one that is too high.
@@ -121,6 +126,6 @@ fn squares_within(lowest: u8x64, span: u8x64, tiles: &[PackedEntries], patch: Pa
 }
 
 #[inline]
-fn groups_of(entries: u8x64) -> [u8x16; MOST_GROUPS] {
+fn groups_of(entries: u8x64) -> [u8x16; MAX_GROUPS] {
     array::from_fn(|at| u8x16::from_array(entries.as_array().as_chunks().0[at]))
 }

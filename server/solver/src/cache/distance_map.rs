@@ -1,4 +1,4 @@
-//! The distances from one square to all.
+//! A cached distance map: the moves from one square to all others, at two bytes a square.
 
 use std::array;
 
@@ -6,33 +6,33 @@ use wide::u16x8;
 
 use crate::{
     bfs::{
-        bitboard::{Patch, Tiling},
-        frontier::{Graph, Search},
+        bitboard::{TileMask, Tiling},
+        frontier::{Bfs, Graph},
         route,
     },
     board::{BadCase, Case, Moves, Route, Square},
     task::{Interrupted, Task},
 };
 
-/// The patches that a flood moves before it lets others have a turn: a fraction of a millisecond.
-const WORK_PER_STRETCH: u32 = 1 << 13;
+/// The work that a build does before it yields: a fraction of a millisecond.
+const WORK_PER_STEP: u32 = 1 << 13;
 
-/// Of two squares side by side, only one is in a tile's grid.
+/// Of two adjacent squares, only one has the parity of a tile's grid.
 pub const SQUARES_PER_TILE: usize = 32;
 
-/// Sixteen bits for each square of a tile.
+/// Sixteen bits of the entry of each square of a tile.
 pub type Entries = [u16; SQUARES_PER_TILE];
 
-/// Holds each square's moves plus one, so that fresh memory means "not reached".
+/// Each square's *entry* is its distance plus one, so that zeroed memory means "not reached".
 #[derive(Debug)]
-pub struct Flood {
+pub struct CachedMap {
     source: Square,
     low_bits: Vec<Entries>,
     /// Empty unless some square is too far for the low bits alone.
     high_bits: Vec<Entries>,
 }
 
-impl Flood {
+impl CachedMap {
     pub fn source(&self) -> Square {
         self.source
     }
@@ -43,7 +43,7 @@ impl Flood {
 
     /// The moves between the source and one square.
     #[inline]
-    pub fn moves_to(&self, square: Patch) -> Moves {
+    pub fn moves_to(&self, square: TileMask) -> Moves {
         let index = entry_index(square);
         let high = self.high_bits.as_flattened().get(index).copied().unwrap_or(0);
         (u32::from(high) << 16 | u32::from(self.low_bits.as_flattened()[index])).checked_sub(1)
@@ -60,7 +60,7 @@ impl Flood {
         self.low_bits
     }
 
-    /// False if no square of a tile is within `most` moves of the source.
+    /// Returns false only if no square of a tile is within `most` moves of the source.
     #[inline]
     pub fn may_cover(&self, tile: usize, most: u32) -> bool {
         // Leaving out the high bits only makes a square seem nearer.
@@ -68,64 +68,64 @@ impl Flood {
         u32::from(moves.fold(u16::MAX, u16::min)) <= most
     }
 
-    /// The route of a case that starts at the source, and takes this many moves.
+    /// The route of a case that starts at the source and is known to take `moves`.
     pub fn route(&self, graph: Graph, case: Case, moves: u32) -> Result<Route, BadCase> {
-        let mut route = route::with_room(moves)?;
+        let mut route = route::with_capacity(moves)?;
         route.push(case.target);
         route::walk(&mut route, case.size, graph.leaper, moves, |square, left| {
-            self.moves_to(graph.patch(square)) == Some(left)
+            self.moves_to(graph.mask(square)) == Some(left)
         });
         route.reverse();
         Ok(route)
     }
 }
 
-/// A flood under way. It has buffers of its own, so any worker can take it further.
+/// A map that is being built. It has its own search buffers, so any worker can continue it.
 #[derive(Debug)]
-pub struct Flooding {
-    flood: Flood,
-    search: Search,
+pub struct MapBuilder {
+    map: CachedMap,
+    bfs: Bfs,
     depth: u32,
 }
 
-impl Flooding {
-    /// Takes no memory until it first spreads.
+impl MapBuilder {
+    /// Allocates nothing until the first step.
     pub fn new(source: Square) -> Self {
-        let flood = Flood { source, low_bits: Vec::new(), high_bits: Vec::new() };
-        Self { flood, search: Search::default(), depth: 0 }
+        let map = CachedMap { source, low_bits: Vec::new(), high_bits: Vec::new() };
+        Self { map, bfs: Bfs::default(), depth: 0 }
     }
 
-    /// The most memory that it can have after its next stretch.
+    /// The most memory that the builder can hold after its next step.
     pub fn bytes_needed(&self, tiling: Tiling) -> usize {
-        let halves = if self.depth + WORK_PER_STRETCH < u16::MAX.into() { 1 } else { 2 };
-        tiling.tiles() * (Search::BYTES_PER_TILE + halves * size_of::<Entries>())
+        let halves = if self.depth + WORK_PER_STEP < u16::MAX.into() { 1 } else { 2 };
+        tiling.tiles() * (Bfs::BYTES_PER_TILE + halves * size_of::<Entries>())
     }
 
-    /// Spreads for one stretch, and says whether it has now reached all that it can.
-    pub fn spread(&mut self, graph: Graph, stop: &dyn Task) -> Result<bool, Interrupted> {
-        let Self { flood: Flood { source, low_bits, high_bits }, search, depth } = self;
+    /// Does one step of work, and returns whether the map is complete.
+    pub fn build_step(&mut self, graph: Graph, task: &dyn Task) -> Result<bool, Interrupted> {
+        let Self { map: CachedMap { source, low_bits, high_bits }, bfs, depth } = self;
         let tiles = graph.tiling().tiles();
         if low_bits.is_empty() {
             *low_bits = vec![Entries::default(); tiles];
-            search.begin(graph, &[*source]);
+            bfs.begin(graph, &[*source]);
         }
-        stop.check()?;
-        let stretch_end = search.work() + u64::from(WORK_PER_STRETCH);
-        while !search.wave(0).is_empty() && search.work() < stretch_end {
+        task.check()?;
+        let step_end = bfs.work() + u64::from(WORK_PER_STEP);
+        while !bfs.frontier(0).is_empty() && bfs.work() < step_end {
             *depth += 1;
             let [a, b, c, d] = depth.to_le_bytes();
-            record(low_bits, search.wave(0), u16::from_le_bytes([a, b]));
+            record(low_bits, bfs.frontier(0), u16::from_le_bytes([a, b]));
             if *depth > u16::MAX.into() {
                 high_bits.resize(tiles, Entries::default());
-                record(high_bits, search.wave(0), u16::from_le_bytes([c, d]));
+                record(high_bits, bfs.frontier(0), u16::from_le_bytes([c, d]));
             }
-            search.advance(graph, 0);
+            bfs.expand(graph, 0);
         }
-        Ok(search.wave(0).is_empty())
+        Ok(bfs.frontier(0).is_empty())
     }
 
     pub fn source(&self) -> Square {
-        self.flood.source
+        self.map.source
     }
 
     pub fn depth(&self) -> u32 {
@@ -133,25 +133,25 @@ impl Flooding {
     }
 
     pub fn work(&self) -> u64 {
-        self.search.work()
+        self.bfs.work()
     }
 
-    pub fn finish(self) -> Flood {
-        self.flood
+    pub fn finish(self) -> CachedMap {
+        self.map
     }
 }
 
-/// Where a square comes among the entries of all tiles.
+/// The index of a square's entry among those of all tiles.
 #[inline]
-pub fn entry_index(Patch { tile, bits }: Patch) -> usize {
+pub fn entry_index(TileMask { tile, bits }: TileMask) -> usize {
     tile * SQUARES_PER_TILE + bits.trailing_zeros() as usize / 2
 }
 
-/// Gives a value to the entries of a wave's squares, which have none yet. Writing whole rows is
+/// Sets the entries of a frontier's squares, which must still be zero. Writing whole rows is
 /// quicker than a loop over squares, whose end cannot be predicted.
-fn record(tiles: &mut [Entries], wave: &[Patch], value: u16) {
+fn record(tiles: &mut [Entries], frontier: &[TileMask], value: u16) {
     let bits_of_entries = u16x8::from_array(array::from_fn(|entry| 0b11 << (2 * entry)));
-    for &Patch { tile, bits } in wave {
+    for &TileMask { tile, bits } in frontier {
         let rows = bits.to_le_bytes();
         for (entries, &rows) in tiles[tile].as_chunks_mut().0.iter_mut().zip(rows.as_chunks().0) {
             let own_bits = u16x8::splat(u16::from_le_bytes(rows)) & bits_of_entries;

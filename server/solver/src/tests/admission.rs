@@ -1,4 +1,4 @@
-//! A shortcut never costs much more than it could save.
+//! The cache and the pruning never cost much more than they could save.
 
 use fastrand::Rng;
 
@@ -8,7 +8,7 @@ use crate::{bfs::bitboard::Tiling, cache::admission::STORING_PER_TILE};
 const PIECES: [Xy; 8] = [KNIGHT, KNIGHT, KNIGHT, (0, 1), (1, 3), (2, 3), (4, 7), (20, 31)];
 
 /// Far less than it takes to read a case and send its answer.
-const SLACK_A_CASE: u64 = 4;
+const SLACK_PER_CASE: u64 = 4;
 
 fn board(side: i32, rng: &mut Rng) -> Board {
     match rng.usize(..8) {
@@ -19,8 +19,8 @@ fn board(side: i32, rng: &mut Rng) -> Board {
     }
 }
 
-/// Cases that are alike: within one reach, and with starts that are all new or that come in runs.
-fn spell(board: &Board, rng: &mut Rng) -> Vec<(Xy, Xy)> {
+/// Cases whose gaps are within one limit, and whose starts are either all new or come in runs.
+fn similar_cases(board: &Board, rng: &mut Rng) -> Vec<(Xy, Xy)> {
     let (reach, count) =
         rng.choice([(2, 2000), (15, 500), (60, 100), (400, 30), (400, 3)]).unwrap();
     let (run, mut start) = (rng.choice([1, 1, 4, 50]).unwrap(), (0, 0));
@@ -35,53 +35,56 @@ fn spell(board: &Board, rng: &mut Rng) -> Vec<(Xy, Xy)> {
     (0..count).filter_map(case).collect()
 }
 
-/// The work of a flood from the first of these cases, with its storing.
-fn flood_work(board: &Board, piece: Xy, cases: &[(Xy, Xy)]) -> u64 {
-    let mut rig = Rig::new(board, piece);
-    let case = rig.case(cases[0].0, cases[0].0);
-    rig.solver.distance_map(&rig.atlas, case, &mut rig.buffers, &rig.stop).unwrap().unwrap();
-    rig.work() + STORING_PER_TILE * Tiling::of(rig.size).tiles() as u64
+/// The work of building and storing a map from the start of the first case.
+fn map_work(board: &Board, piece: Xy, cases: &[(Xy, Xy)]) -> u64 {
+    let mut fixture = Fixture::new(board, piece);
+    let case = fixture.case(cases[0].0, cases[0].0);
+    fixture
+        .engine
+        .distance_map(&fixture.cache, case, &mut fixture.buffers, &fixture.is_cancelled)
+        .unwrap()
+        .unwrap();
+    fixture.work() + STORING_PER_TILE * Tiling::of(fixture.size).tiles() as u64
 }
 
 #[test]
 fn over_boards_pieces_and_mixes_of_cases() {
-    let (mut rng, mut floods_in_all) = (Rng::with_seed(7562), 0);
+    let (mut rng, mut maps_built) = (Rng::with_seed(7562), 0);
     for round in 0..150 {
         let piece = rng.choice(PIECES).unwrap();
-        // For these, even squares that are near each other can take a search of the whole board.
+        // For these pieces, even nearby squares can take a search of the whole board.
         let is_slow = matches!(piece, (1, 3) | (20, 31));
         let (largest, most_cases) = if is_slow { (160, 300) } else { (400, usize::MAX) };
         let board = board(rng.i32(100..largest), &mut rng);
-        let mut cases: Vec<_> = (0..rng.u8(1..4)).flat_map(|_| spell(&board, &mut rng)).collect();
+        let mut cases: Vec<_> =
+            (0..rng.u8(1..4)).flat_map(|_| similar_cases(&board, &mut rng)).collect();
         cases.truncate(most_cases);
         if cases.is_empty() {
             continue;
         }
         let way = rng.choice(["a batch", "singles", "routes"]).unwrap();
-        let mut rigs = [Rig::new(&board, piece), Rig::new(&board, piece).without_shortcuts()];
-        let [with, without] = rigs.each_mut().map(|rig| {
+        let mut fixtures =
+            [Fixture::new(&board, piece), Fixture::new(&board, piece).without_shortcuts()];
+        let [with, without] = fixtures.each_mut().map(|fixture| {
             let ask = |&(start, target): &(Xy, Xy)| {
-                rig.ask(start, target, way == "routes").moves.map_or(-1, u32::cast_signed)
+                fixture.ask(start, target, way == "routes").moves.map_or(-1, u32::cast_signed)
             };
-            if way == "a batch" { rig.batch(&cases) } else { cases.iter().map(ask).collect() }
+            if way == "a batch" { fixture.batch(&cases) } else { cases.iter().map(ask).collect() }
         });
         assert_eq!(with, without);
 
-        let (floods, flood) = (rigs[0].buffers.stats.maps_built, flood_work(&board, piece, &cases));
-        let (work, plain) = (rigs[0].work() + floods * flood, rigs[1].work());
-        // The first flood for a shared end is paid for afterwards, if at all.
-        let most = plain * 3 / 2 + floods.min(1) * flood + SLACK_A_CASE * cases.len() as u64;
-        assert!(
-            work <= most,
-            "round {round}, {piece:?}, {way}: {work} for {plain}, {floods} floods"
-        );
-        floods_in_all += floods;
+        let (maps, map) = (fixtures[0].buffers.stats.maps_built, map_work(&board, piece, &cases));
+        let (work, plain) = (fixtures[0].work() + maps * map, fixtures[1].work());
+        // The first map of a costly endpoint may overdraw the credit.
+        let limit = plain * 3 / 2 + maps.min(1) * map + SLACK_PER_CASE * cases.len() as u64;
+        assert!(work <= limit, "round {round}, {piece:?}, {way}: {work} for {plain}, {maps} maps");
+        maps_built += maps;
     }
-    assert!(floods_in_all > 50, "{floods_in_all}");
+    assert!(maps_built > 50, "{maps_built}");
 }
 
 #[test]
-fn a_long_batch_of_easy_cases_buys_no_landmarks_for_the_few_before_them() {
+fn a_long_batch_of_easy_cases_admits_no_landmarks_for_the_few_before_them() {
     let mut rng = Rng::with_seed(1);
     let board = layouts::rooms(500, &mut rng);
     let mut pairs = |(dx, dy): Xy, count: usize| {
@@ -89,7 +92,7 @@ fn a_long_batch_of_easy_cases_buys_no_landmarks_for_the_few_before_them() {
         let pairs = starts.map(|(x, y)| ((x, y), (x + dx, y + dy)));
         pairs.filter(|&(_, target)| board.is_open(target)).take(count).collect::<Vec<_>>()
     };
-    let mut rig = Rig::new(&board, KNIGHT);
-    rig.batch(&[pairs((60, 41), 300), pairs(KNIGHT, 20_000)].concat());
-    assert!(rig.buffers.stats.maps_built <= 2, "{:?}", rig.buffers.stats);
+    let mut fixture = Fixture::new(&board, KNIGHT);
+    fixture.batch(&[pairs((60, 41), 300), pairs(KNIGHT, 20_000)].concat());
+    assert!(fixture.buffers.stats.maps_built <= 2, "{:?}", fixture.buffers.stats);
 }

@@ -1,5 +1,5 @@
-//! The textbook breadth-first search that every answer is compared with. It shares no code with
-//! the server.
+//! The textbook breadth-first search that every answer is compared with. It shares no code with the
+//! solver.
 
 use std::collections::VecDeque;
 

@@ -1,0 +1,37 @@
+//! Reading a distance map.
+
+use crate::{Square, board::BoardSize};
+
+/// The fewest moves from one square to every square of a board.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DistanceMap {
+    pub(super) size: BoardSize,
+    /// Row by row, and negative where no route leads.
+    pub(super) distances: Vec<i32>,
+}
+
+impl DistanceMap {
+    /// The fewest moves to a square, or `None` if it is unreachable, blocked or off the board.
+    #[must_use]
+    pub fn get(&self, square: impl Into<Square>) -> Option<u32> {
+        self.distances[self.size.index_of(square.into())?].try_into().ok()
+    }
+
+    /// Every square that can be reached, with its fewest moves, row by row.
+    ///
+    /// ```
+    /// use knight_solver::{Board, Leaper, Solver, Square};
+    ///
+    /// let map = Solver::new(&Board::open(8, 8)?, Leaper::KNIGHT).distance_map((0, 0))?;
+    /// let farthest = map.reachable().max_by_key(|&(_, moves)| moves);
+    /// assert_eq!(farthest, Some((Square { x: 7, y: 7 }, 6)));
+    /// # Ok::<(), knight_solver::Error>(())
+    /// ```
+    pub fn reachable(&self) -> impl Iterator<Item = (Square, u32)> {
+        let rows = self.distances.chunks(self.size.width()).zip(0..);
+        rows.flat_map(|(row, y)| {
+            let squares = row.iter().zip(0..);
+            squares.filter_map(move |(&moves, x)| Some((Square { x, y }, moves.try_into().ok()?)))
+        })
+    }
+}
