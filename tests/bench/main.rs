@@ -1,6 +1,7 @@
 //! `cargo bench`: each row beside its peers, in the same run. It needs Linux, a C compiler and, for
 //! some rows, the tools that `.ci/run` installs. Name groups after `--` to run only those.
 
+mod caching;
 mod calling;
 mod cliffs;
 mod distance;
@@ -34,6 +35,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("search", search::beside_textbook),
     ("pathfinding", search::beside_pathfinding),
     ("sharing", sharing::beside_one_map),
+    ("caching", caching::beside_other_calls),
     ("structured", || measure::on_one_core(sharing::beside_a_queue_in_c)),
     ("changing", sharing::changing_boards),
     ("leapers", || measure::on_one_core(sharing::leapers)),

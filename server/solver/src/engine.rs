@@ -9,16 +9,17 @@
 //! With shortcuts off, every case gets one unpruned bidirectional search. The counts are the same,
 //! but a route may be another shortest one.
 
+use std::sync::Arc;
+
 use crate::{
     bfs::{
         bidirectional::BidirectionalSearch,
-        bitboard::Bitboard,
         frontier::{Bfs, Graph},
         route::{self, DepthMarks},
         single_source,
     },
     board::{BadCase, BoardRules, BoardSize, Case, CaseEnd, Leaper, Query, SearchResult, Solution},
-    cache::{BoardCache, Lookup, admission::SearchReport, bounds::Bounds},
+    cache::{BoardCache, Lookup, admission::SearchReport, bounds::Bounds, lru::Lru},
     knight_table::KnightTable,
     task::{Interrupted, Task},
 };
@@ -31,7 +32,6 @@ pub const UNREACHABLE: i32 = -1;
 pub struct SearchBuffers {
     pub(crate) bfs: Bfs,
     marks: DepthMarks,
-    open_board: Bitboard,
     /// The counts since the worker last took them.
     pub stats: CacheStats,
 }
@@ -45,18 +45,19 @@ pub struct CacheStats {
     pub hits: u64,
 }
 
-/// The configuration and the tables that all searches share.
+/// What all searches share: the configuration, and the eviction order of their cached maps.
 #[derive(Debug)]
 pub struct SearchEngine {
     /// `None` when every case must get a fresh search.
     table: Option<&'static KnightTable>,
     max_area: u32,
+    lru: Arc<Lru>,
 }
 
 impl SearchEngine {
     /// Without `shortcuts`, every case gets a plain search. `max_area` limits the boards to search.
     pub fn new(shortcuts: bool, max_area: u32) -> Self {
-        Self { table: shortcuts.then(KnightTable::shared), max_area }
+        Self { table: shortcuts.then(KnightTable::shared), max_area, lru: Arc::default() }
     }
 
     /// The fewest moves in constant time, or `None` if the case needs [`Self::solve`].
@@ -96,8 +97,8 @@ impl SearchEngine {
         if with_route && let Some(outcome) = self.look_up_route(cache.rules(), case) {
             return Ok(outcome);
         }
-        let SearchBuffers { bfs, marks, open_board, stats } = buffers;
-        let graph = match self.graph(cache, case, open_board) {
+        let SearchBuffers { bfs, marks, stats } = buffers;
+        let graph = match self.graph(cache, case) {
             Ok(graph) => graph,
             Err(bad) => return Ok(Err(bad)),
         };
@@ -121,14 +122,17 @@ impl SearchEngine {
             return Ok(Ok(found.into()));
         }
 
-        let (mut searching, landmarks) = match cache.look_up(graph, case, task)? {
-            Lookup::Miss(searching, landmarks) => (searching, landmarks),
+        let (mut guard, landmarks) = match cache.look_up(&self.lru, graph, query, task)? {
+            Lookup::Miss(guard, landmarks) => (guard, landmarks),
             Lookup::Hit(moves, map) => {
                 stats.hits += 1;
-                return search.solve_by_map(moves, &map);
+                return match map {
+                    Some(map) => search.solve_by_map(moves, &map),
+                    None => Ok(Ok(moves.into())),
+                };
             }
-            Lookup::AskAgain { has_built_map } => {
-                stats.maps_built += u64::from(has_built_map);
+            Lookup::BuildStep { is_last } => {
+                stats.maps_built += u64::from(is_last);
                 return Err(Interrupted::Yielded);
             }
         };
@@ -137,7 +141,7 @@ impl SearchEngine {
         let (meeting_square, work) = (search.meeting_square(), bfs.work() - work_before);
         if let Ok(Solution { moves, .. }) = outcome {
             stats.hits += u64::from(work == 0);
-            searching.report = Some(SearchReport {
+            guard.report = Some(SearchReport {
                 query,
                 leaper: graph.leaper,
                 work,
@@ -157,14 +161,13 @@ impl SearchEngine {
         buffers: &mut SearchBuffers,
         task: &dyn Task,
     ) -> SearchResult<Vec<i32>> {
-        let SearchBuffers { bfs, open_board, .. } = buffers;
-        let graph = match self.graph(cache, case, open_board) {
+        let graph = match self.graph(cache, case) {
             Ok(graph) => graph,
             Err(bad) => return Ok(Err(bad)),
         };
         let width = case.size.width();
         let mut distances = vec![UNREACHABLE; width * case.size.height()];
-        single_source::trace(bfs, graph, case.start, task, |x, y, depth| {
+        single_source::trace(&mut buffers.bfs, graph, case.start, task, |x, y, depth| {
             distances[y * width + x] = depth.cast_signed();
         })?;
         Ok(Ok(distances))
@@ -179,20 +182,15 @@ impl SearchEngine {
     }
 
     /// Checks that the case can be searched, and returns its graph.
-    fn graph<'a>(
-        &self,
-        cache: &'a BoardCache,
-        case: Case,
-        spare: &'a mut Bitboard,
-    ) -> Result<Graph<'a>, BadCase> {
+    fn graph<'a>(&self, cache: &'a BoardCache, case: Case) -> Result<Graph<'a>, BadCase> {
         self.check_area(case.size)?;
-        let bitboard = cache.bitboard().unwrap_or_else(|| spare.reset_to_open(case.size));
-        if !bitboard.is_open(case.start) {
+        let graph = Graph::new(case.size, cache.bitboard(), cache.rules().leaper);
+        if !graph.is_open(case.start) {
             Err(BadCase::Blocked(CaseEnd::Start))
-        } else if !bitboard.is_open(case.target) {
+        } else if !graph.is_open(case.target) {
             Err(BadCase::Blocked(CaseEnd::Target))
         } else {
-            Ok(Graph { bitboard, leaper: cache.rules().leaper })
+            Ok(graph)
         }
     }
 }

@@ -7,7 +7,6 @@ use std::sync::LazyLock;
 
 use crate::{
     bfs::{
-        bitboard::Bitboard,
         frontier::{Bfs, Graph},
         single_source,
     },
@@ -93,8 +92,7 @@ impl KnightTable {
 }
 
 fn trace(size: BoardSize, start: Square, record: impl FnMut(usize, usize, u32)) {
-    let mut bitboard = Bitboard::default();
-    let graph = Graph { bitboard: bitboard.reset_to_open(size), leaper: Leaper::KNIGHT };
+    let graph = Graph::new(size, None, Leaper::KNIGHT);
     single_source::trace(&mut Bfs::default(), graph, start, &Uncancellable, record)
         .expect("the task is never cancelled");
 }

@@ -53,6 +53,7 @@
 //! | the inner loop of the search | `bfs/frontier.rs`, on the tiles of `bfs/bitboard.rs` |
 //! | the pieces | `board/piece.rs`, which lists all that the engine assumes of one |
 //! | which distance maps are built | `cache/admission.rs` |
+//! | which maps are evicted, and who waits for memory | `cache/lru.rs` |
 //! | a knight's counts on an open board | `knight_table.rs` |
 //! | how the server schedules a search and lends it memory | `task.rs` and `memory.rs` |
 
@@ -84,12 +85,12 @@ pub use self::{
 pub mod internal {
     pub use crate::{
         board::{
-            BadCase, BoardRules, BoardSize, Case, CaseEnd, Leaper, MAX_ROUTE_MOVES, MAX_SIDE,
-            Moves, Obstacles, Query, SearchResult, Solution, Square,
+            BadCase, Batch, BoardRules, BoardSize, Case, CaseEnd, Leaper, MAX_ROUTE_MOVES,
+            MAX_SIDE, Moves, Obstacles, Query, SearchResult, Solution, Square,
         },
         cache::BoardCache,
         engine::{CacheStats, SearchBuffers, SearchEngine, UNREACHABLE},
-        memory::MemoryPool,
+        memory::{MemoryPool, Priority},
         task::{Interrupted, Task, Uncancellable},
     };
 }

@@ -9,16 +9,28 @@ use std::{
     },
 };
 
-/// The memory that cached distance maps may use. The solver can always do without it.
+/// The memory that one board's cached maps may use. The solver can always do without it.
+///
+/// The pools of all the boards of one engine must draw on the same memory, because the engine
+/// evicts one board's maps to make room for another's.
 pub trait MemoryPool: Send + Sync {
-    /// Reserves this many more bytes, if they are free.
-    fn try_reserve(&self, bytes: usize) -> bool;
+    /// Reserves this many more bytes, or returns how many would have to be released first.
+    fn try_reserve(&self, bytes: usize, priority: Priority) -> Result<(), usize>;
 
     /// Releases bytes that were reserved.
     fn release(&self, bytes: usize);
 
     /// The bytes that are reserved now.
     fn reserved(&self) -> usize;
+}
+
+/// How sure the cache is that memory will pay. A pool may have a higher limit for `Needed`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Priority {
+    /// The usual priority, which every map tries first.
+    Speculative,
+    /// For a map that a batch needs, and that even an empty cache could not otherwise fit.
+    Needed,
 }
 
 /// A pool with a fixed limit.
@@ -34,9 +46,10 @@ impl FixedPool {
 }
 
 impl MemoryPool for FixedPool {
-    fn try_reserve(&self, bytes: usize) -> bool {
+    fn try_reserve(&self, bytes: usize, _: Priority) -> Result<(), usize> {
         let add = |reserved: usize| reserved.checked_add(bytes).filter(|&sum| sum <= self.limit);
-        self.reserved.fetch_update(Relaxed, Relaxed, add).is_ok()
+        let shortfall = |reserved: usize| bytes - (self.limit - reserved);
+        self.reserved.fetch_update(Relaxed, Relaxed, add).map(drop).map_err(shortfall)
     }
 
     fn release(&self, bytes: usize) {
@@ -70,14 +83,14 @@ impl Reservation {
         self.bytes
     }
 
-    /// Takes only what is free. Shrinking always succeeds.
-    pub fn try_resize(&mut self, bytes: usize) -> bool {
-        if bytes > self.bytes && !self.pool.try_reserve(bytes - self.bytes) {
-            return false;
+    /// Shrinking always succeeds. Growing fails as [`MemoryPool::try_reserve`] does.
+    pub fn try_resize(&mut self, bytes: usize, priority: Priority) -> Result<(), usize> {
+        if bytes > self.bytes {
+            self.pool.try_reserve(bytes - self.bytes, priority)?;
+            self.bytes = bytes;
         }
-        self.bytes = self.bytes.max(bytes);
         self.shrink_to(bytes);
-        true
+        Ok(())
     }
 
     pub fn shrink_to(&mut self, bytes: usize) {

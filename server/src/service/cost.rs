@@ -12,7 +12,7 @@ const MAP_SQUARE_BYTES: usize = 5;
 /// The futures and the job that a request becomes.
 pub const REQUEST_OVERHEAD: usize = 512;
 
-/// A queued case of a batch: the validated case, its index, and the slot for its result.
+/// A queued case of a batch: the validated case, its index, and the slots for its result.
 pub const QUEUED_CASE_BYTES: usize = 64;
 
 /// A case of a batch during the look-ups: its count, and its index in case it is not a look-up.

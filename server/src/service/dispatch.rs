@@ -13,7 +13,8 @@ use futures_util::{FutureExt, Stream, StreamExt, TryFutureExt, stream};
 use knight_proto::{MAX_ROUTE_MOVES, v1};
 use knight_server_runtime::{Call, Reservation};
 use knight_solver::internal::{
-    BadCase, BoardCache, BoardRules, Case, Interrupted, Query, SearchBuffers, SearchEngine, Task,
+    BadCase, Batch, BoardCache, BoardRules, Case, Interrupted, Query, SearchBuffers, SearchEngine,
+    Task,
 };
 use tonic::Status;
 
@@ -91,7 +92,7 @@ impl Dispatcher {
                 let search = self.search_one(board, move |cx| {
                     #[cfg(test)]
                     assert_ne!(case.size().width(), crate::tests::PANICKING_WIDTH, "a test asked");
-                    let query = Query { case, with_route, upcoming: &[] };
+                    let query = Query::single(case, with_route);
                     let outcome = cx.solver.solve(cx.cache, query, cx.buffers, cx.task)?;
                     let squares = outcome.as_ref().map_or(0, |solution| solution.route.len());
                     let for_route = must_reserve_route.then(|| cx.reserve(Cost::single(squares)));
@@ -139,10 +140,10 @@ impl Dispatcher {
         } else {
             // The job shares the reservation, since it may outlast a call that is cancelled.
             let held_by_job = Arc::clone(&for_queue);
+            let cases = Batch::new(cases);
             let search = self.search(board, searches, move |at, cx| {
                 let _held = &held_by_job;
-                let query =
-                    Query { case: cases[at], with_route: false, upcoming: &cases[at + 1..] };
+                let query = cases.query(at);
                 let outcome = cx.solver.solve(cx.cache, query, cx.buffers, cx.task)?;
                 Ok(outcome.map(|solution| solution.moves))
             });

@@ -18,7 +18,8 @@ use super::{
 pub enum Priority {
     /// A call cannot go on without the memory. It may fill the whole budget.
     Required,
-    /// Bytes that a caller has sent and the server has not read. They may fill three quarters.
+    /// Bytes that a caller has sent and the server has not read, and a cache that a call would be
+    /// very slow without. They may fill three quarters.
     ReceiveBuffer,
     /// Caches and reading ahead. They may fill half of the budget, which is the *soft limit*.
     BestEffort,
@@ -73,6 +74,11 @@ impl Budget {
             Priority::ReceiveBuffer => self.total - quarter,
             Priority::BestEffort => self.total - 2 * quarter,
         }
+    }
+
+    /// How many bytes must be released before `bytes` more can be reserved at this priority.
+    pub fn shortfall(&self, bytes: usize, priority: Priority) -> usize {
+        self.used().saturating_add(bytes).saturating_sub(self.limit(priority))
     }
 
     /// Whether any memory is left for [`Priority::BestEffort`].

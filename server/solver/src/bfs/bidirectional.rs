@@ -226,7 +226,7 @@ impl<'a> BidirectionalSearch<'a> {
         let (graph, ends, bfs) = (self.graph, self.case.ends(), &mut *self.bfs);
         bfs.begin(graph, &ends);
         if let Some(marks) = &mut self.marks {
-            marks.begin(graph.tiling().tiles(), graph.mask(ends[0]).tile);
+            marks.begin(graph.tiling.tiles(), graph.mask(ends[0]).tile);
         }
         self.intersection = None;
         let mut depths = [0; 2];
@@ -246,7 +246,7 @@ impl<'a> BidirectionalSearch<'a> {
             if bfs.expand(graph, side) {
                 let shared =
                     bfs.frontier(side).iter().map(|&mask| bfs.visited_part(1 - side, mask));
-                let meeting_square = shared.flat_map(|mask| graph.tiling().squares(mask)).next();
+                let meeting_square = shared.flat_map(|mask| graph.tiling.squares(mask)).next();
                 let coverage = match pruning {
                     Pruning::Corridor(_) => Coverage::Corridor,
                     Pruning::Within(limit, _) if moves > limit => Coverage::Partial,

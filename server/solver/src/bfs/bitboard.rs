@@ -21,8 +21,9 @@ pub struct TileMask {
 }
 
 /// How the tiles of a board are numbered.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Tiling {
+    size: BoardSize,
     /// The positions in a row, border included. The number is odd, so in row-major order every
     /// second position is a tile.
     across: usize,
@@ -31,7 +32,15 @@ pub struct Tiling {
 
 impl Tiling {
     pub fn of(size: BoardSize) -> Self {
-        Self { across: (size.width().div_ceil(4) + 2) | 1, down: size.height().div_ceil(4) + 3 }
+        Self {
+            size,
+            across: (size.width().div_ceil(4) + 2) | 1,
+            down: size.height().div_ceil(4) + 3,
+        }
+    }
+
+    pub fn size(self) -> BoardSize {
+        self.size
     }
 
     pub fn tiles(self) -> usize {
@@ -76,6 +85,17 @@ impl Tiling {
         Square { x: edge(column), y: edge(row) }
     }
 
+    /// The squares of a tile that are on the board.
+    #[inline]
+    pub fn on_board(self, tile: usize) -> u64 {
+        let (Square { x, y }, (width, height)) = (self.corner(tile), self.size.sides());
+        let first = |lines: i32, bits_each: u32| {
+            u64::MAX.unbounded_shr(64 - bits_each * lines.clamp(0, 8).cast_unsigned())
+        };
+        let columns = first(width - x, 1) & !first(-x, 1);
+        (columns * COLUMN) & first(height - y, 8) & !first(-y, 8)
+    }
+
     pub fn squares(self, TileMask { tile, mut bits }: TileMask) -> impl Iterator<Item = Square> {
         let Square { x, y } = self.corner(tile);
         std::iter::from_fn(move || {
@@ -91,27 +111,19 @@ impl Tiling {
     }
 }
 
-/// The open squares of every tile, in both grids.
-#[derive(Debug, Default)]
+/// The open squares of every tile, in both grids. An open board has no bitboard and uses
+/// [`Tiling::on_board`], so that a case on a new size of board costs nothing to set up.
+#[derive(Debug)]
 pub struct Bitboard {
-    size: Option<BoardSize>,
     tiling: Tiling,
     open: Vec<u64>,
 }
 
 impl Bitboard {
-    /// Makes this an open board of the given size, reusing the buffer.
-    pub fn reset_to_open(&mut self, size: BoardSize) -> &Self {
-        if self.size != Some(size) {
-            self.fill_first_grid(size);
-            self.copy_to_second_grid();
-        }
-        self
-    }
-
     /// A board without the listed squares, which must be on it, or those set in a row-major bitmap.
     pub fn with_blocked(size: BoardSize, list: &[Square], bitmap: &[u8]) -> Self {
-        let mut bitboard = Self::default();
+        let tiling = Tiling::of(size);
+        let mut bitboard = Self { tiling, open: vec![0; tiling.tiles()] };
         bitboard.fill_first_grid(size);
         for &square in list {
             let TileMask { tile, bits } = bitboard.tiling.mask(square, 0);
@@ -134,24 +146,11 @@ impl Bitboard {
         bitboard
     }
 
-    pub fn tiling(&self) -> Tiling {
-        self.tiling
-    }
-
     pub fn open(&self) -> &[u64] {
         &self.open
     }
 
-    /// Whether a square of the board can be landed on.
-    pub fn is_open(&self, square: Square) -> bool {
-        let TileMask { tile, bits } = self.tiling.mask(square, 0);
-        self.open[tile] & bits != 0
-    }
-
     fn fill_first_grid(&mut self, size: BoardSize) {
-        (self.size, self.tiling) = (Some(size), Tiling::of(size));
-        self.open.clear();
-        self.open.resize(self.tiling.tiles(), 0);
         let last_columns = COLUMN * (0xff >> (size.width().wrapping_neg() % 8));
         for top in (0..size.height()).step_by(8) {
             let (row, lines) = (self.row(size, top), (size.height() - top).min(8));

@@ -12,24 +12,33 @@ use super::{
     bitboard::{Bitboard, TileMask, Tiling},
     moves,
 };
-use crate::board::{Leaper, Square};
+use crate::board::{BoardSize, Leaper, Square};
 
 /// The graph to search: a piece on a board.
 #[derive(Clone, Copy, Debug)]
 pub struct Graph<'a> {
-    pub bitboard: &'a Bitboard,
+    pub tiling: Tiling,
+    /// The bitboard's tiles, or `None` on an open board.
+    open: Option<&'a [u64]>,
     pub leaper: Leaper,
 }
 
-impl Graph<'_> {
-    pub fn tiling(self) -> Tiling {
-        self.bitboard.tiling()
+impl<'a> Graph<'a> {
+    /// The bitboard, if there is one, must be of this size.
+    pub fn new(size: BoardSize, bitboard: Option<&'a Bitboard>, leaper: Leaper) -> Self {
+        Self { tiling: Tiling::of(size), open: bitboard.map(Bitboard::open), leaper }
+    }
+
+    /// Whether a square of the board can be landed on.
+    pub fn is_open(self, square: Square) -> bool {
+        let TileMask { tile, bits } = self.mask(square);
+        self.open.is_none_or(|open| open[tile] & bits != 0)
     }
 
     /// A square's tile and bit, in the grid of its parity.
     #[inline]
     pub fn mask(self, square: Square) -> TileMask {
-        self.tiling().mask(square, self.leaper.parity(square))
+        self.tiling.mask(square, self.leaper.parity(square))
     }
 }
 
@@ -71,7 +80,7 @@ impl Bfs {
 
     /// Starts a frontier at each of one or two open squares.
     pub fn begin(&mut self, graph: Graph, ends: &[Square]) {
-        let tiles = graph.tiling().tiles();
+        let tiles = graph.tiling.tiles();
         if self.landed.len() < tiles {
             // Fresh zeroed pages cost nothing until a search reaches them.
             self.sides = [(); 2].map(|()| Side { visited: vec![0; tiles], ..Side::default() });
@@ -138,18 +147,18 @@ impl Bfs {
         let [first, second] = &mut self.sides;
         let (own, other) = if side == 0 { (first, second) } else { (second, first) };
         // Slices of one length share their bounds checks.
-        let open = graph.bitboard.open();
-        let (landed, visited) = (&mut self.landed[..open.len()], &mut own.visited[..open.len()]);
-        let visited_by_other = &other.visited[..open.len()];
+        let tiles = graph.tiling.tiles();
+        let (landed, visited) = (&mut self.landed[..tiles], &mut own.visited[..tiles]);
+        let visited_by_other = &other.visited[..tiles];
 
         self.work += own.frontier.len as u64;
         own.grid = usize::from(own.grid == 0);
-        let expansion =
-            Expansion { open, visited, landed, tiles: &mut self.landed_tiles, listed: 0 };
-        let count = if graph.leaper == Leaper::KNIGHT {
-            expansion.by_knight(own.frontier.as_slice(), graph.tiling(), own.grid)
+        let expansion = Expansion { visited, landed, tiles: &mut self.landed_tiles, listed: 0 };
+        let count = if let Some(open) = graph.open {
+            let open = &open[..tiles];
+            expansion.run(own.frontier.as_slice(), graph, own.grid, |tile| open[tile])
         } else {
-            expansion.by_leaper(own.frontier.as_slice(), graph)
+            expansion.run_on_open_board(own.frontier.as_slice(), graph, own.grid)
         };
 
         let BranchlessVec { items: visited_tiles, len } = &mut self.visited_tiles;
@@ -201,7 +210,6 @@ impl<T: Copy + Default> BranchlessVec<T> {
 
 /// One expansion: marks the unvisited squares that a frontier lands on, and lists their tiles.
 struct Expansion<'a> {
-    open: &'a [u64],
     visited: &'a [u64],
     landed: &'a mut [u64],
     tiles: &'a mut [usize],
@@ -209,30 +217,63 @@ struct Expansion<'a> {
 }
 
 impl Expansion<'_> {
-    /// Expands a knight's frontier, and returns the number of tiles listed.
+    /// Expands a frontier into `grid`, and returns the number of tiles listed. `open` gives the
+    /// squares of a tile that can be landed on.
     #[inline]
-    fn by_knight(mut self, frontier: &[TileMask], tiling: Tiling, grid: usize) -> usize {
+    fn run(
+        mut self,
+        frontier: &[TileMask],
+        graph: Graph,
+        grid: usize,
+        open: impl Fn(usize) -> u64,
+    ) -> usize {
+        if graph.leaper != Leaper::KNIGHT {
+            return self.run_any_leaper(frontier, graph, open);
+        }
         for from in frontier {
-            self.add(tiling.around(from.tile), moves::knight(from.bits, grid));
+            self.add(graph.tiling.around(from.tile), moves::knight(from.bits, grid), &open);
         }
         self.listed
     }
 
-    /// Expands any piece's frontier. If inlined, this would take registers from the knight's loop.
+    /// If inlined, this would take registers from the knight's loop.
     #[inline(never)]
-    fn by_leaper(mut self, frontier: &[TileMask], graph: Graph) -> usize {
+    fn run_any_leaper(
+        mut self,
+        frontier: &[TileMask],
+        graph: Graph,
+        open: impl Fn(usize) -> u64,
+    ) -> usize {
         for &from in frontier {
-            moves::any(graph.leaper, from, graph.tiling(), |tiles, bits| self.add(tiles, bits));
+            moves::any(graph.leaper, from, graph.tiling, |tiles, bits| {
+                self.add(tiles, bits, &open);
+            });
         }
         self.listed
+    }
+
+    /// Lands on any square, and then clips each listed tile to the board, which is cheaper than
+    /// clipping every landing.
+    #[inline(never)]
+    fn run_on_open_board(self, frontier: &[TileMask], graph: Graph, grid: usize) -> usize {
+        let Self { visited, landed, tiles, listed } = self;
+        let unclipped = Expansion { visited, landed, tiles, listed };
+        let mut kept = 0;
+        for index in 0..unclipped.run(frontier, graph, grid, |_| u64::MAX) {
+            let tile = tiles[index];
+            landed[tile] &= graph.tiling.on_board(tile);
+            tiles[kept] = tile;
+            kept += usize::from(landed[tile] != 0);
+        }
+        kept
     }
 
     #[expect(clippy::inline_always, reason = "a call costs a sixth of a search")]
     #[inline(always)]
-    fn add(&mut self, tiles: [usize; 4], bits: [u64; 4]) {
+    fn add(&mut self, tiles: [usize; 4], bits: [u64; 4], open: impl Fn(usize) -> u64) {
         // Reading all four tiles first keeps each load from waiting for the store before it.
         let before = tiles.map(|tile| self.landed[tile]);
-        let free = tiles.map(|tile| self.open[tile] & !self.visited[tile]);
+        let free = tiles.map(|tile| open(tile) & !self.visited[tile]);
         for at in 0..4 {
             self.landed[tiles[at]] = before[at] | bits[at] & free[at];
         }

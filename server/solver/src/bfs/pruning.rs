@@ -31,7 +31,7 @@ impl Pruning<'_> {
     /// Prunes a frontier that has made `depth` moves on its way to `goal`.
     #[inline]
     pub fn prune(self, bfs: &mut Bfs, graph: Graph, side: usize, depth: u32, goal: Square) {
-        let corner = |tile| graph.tiling().corner(tile);
+        let corner = |tile| graph.tiling.corner(tile);
         match self {
             Self::Within(moves, Some(bounds)) => {
                 bounds.prune(bfs, side, moves.saturating_sub(depth));

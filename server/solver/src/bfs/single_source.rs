@@ -19,7 +19,7 @@ pub fn trace(
     while !bfs.frontier(0).is_empty() {
         task.check_at_step(depth)?;
         for &mask in bfs.frontier(0) {
-            let squares = graph.tiling().squares(mask).map(Square::indices);
+            let squares = graph.tiling.squares(mask).map(Square::indices);
             squares.for_each(|(x, y)| record(x, y, depth));
         }
         bfs.expand(graph, 0);

@@ -36,17 +36,6 @@ impl Case {
     }
 }
 
-/// A case, and whether its route is wanted.
-#[derive(Clone, Copy, Debug)]
-pub struct Query<'a> {
-    /// The case to solve.
-    pub case: Case,
-    /// Whether to find a route as well as its length.
-    pub with_route: bool,
-    /// The cases that follow this one in its batch. They affect only the speed.
-    pub upcoming: &'a [Case],
-}
-
 /// The fewest moves, or `None` if the target cannot be reached.
 pub type Moves = Option<u32>;
 

@@ -1,12 +1,14 @@
 //! What a search is asked: boards, pieces and cases.
 
+mod batch;
 mod case;
 mod geometry;
 mod piece;
 mod rules;
 
 pub use self::{
-    case::{BadCase, Case, CaseEnd, Moves, Query, Route, SearchResult, Solution},
+    batch::{Batch, Query},
+    case::{BadCase, Case, CaseEnd, Moves, Route, SearchResult, Solution},
     geometry::{BoardSize, Square},
     piece::Leaper,
     rules::{BoardRules, Obstacles},

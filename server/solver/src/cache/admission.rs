@@ -8,15 +8,19 @@
 //! | one side of a wall | searches that found no route have cost as much as the map |
 //! | a landmark | detours have cost two maps, and are a quarter of all searching |
 //!
-//! The last three are the break-even rule of the ski rental problem, which needs no knowledge of
-//! the future and so works across requests. But the next cases may be unlike the last, so these
-//! maps are *speculative*, and also need *credit*: together they may cost only what the cache has
-//! saved so far, plus a sixth of the searching.
+//! The first kind is *needed*: it is sure to pay, so its batch will wait for the memory. The other
+//! three follow the break-even rule of the ski rental problem, which needs no knowledge of the
+//! future and so works across requests. But the next cases may be unlike the last, so these maps
+//! are *speculative*, and also need *credit*: together they may cost only what the cache has saved
+//! so far, plus a sixth of the searching.
 //!
 //! All costs are in units of [work](crate::bfs::frontier).
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 
+use super::build::BatchNeed;
 use crate::{
     bfs::bitboard::Tiling,
     board::{Case, Leaper, Moves, Query, Square},
@@ -89,7 +93,7 @@ pub struct AdmissionPolicy {
     /// The largest value in `work_by_endpoint`.
     max_endpoint_work: u64,
     /// An endpoint that enough upcoming cases share.
-    popular_endpoint: Option<Square>,
+    popular_endpoint: Option<(Square, BatchNeed)>,
     /// The work of searches that found no route, since they last led to a map.
     unreachable_work: u64,
     /// The work of searches whose route was well over the open-board distance.
@@ -179,7 +183,7 @@ impl AdmissionPolicy {
             self.detour_work += work;
         }
         self.since_landmark += work;
-        if self.is_landmark_due(query.upcoming) {
+        if self.is_landmark_due(query.upcoming()) {
             // A square on one costly route is likely to be on many.
             self.next_landmark = meeting_square.or(Some(query.case.start));
             self.since_landmark = 0;
@@ -187,16 +191,18 @@ impl AdmissionPolicy {
     }
 
     /// Admits a map for an endpoint: a popular one, or one of `ends` that has been costly.
-    pub fn take_endpoint(&mut self, ends: [Square; 2]) -> Option<Square> {
-        let end = self.popular_endpoint.take().or_else(|| {
+    pub fn take_endpoint(&mut self, ends: [Square; 2]) -> Option<(Square, Option<BatchNeed>)> {
+        let (end, need) = if let Some((end, need)) = self.popular_endpoint.take() {
+            (end, Some(need))
+        } else {
             let end = self.costly_endpoint(ends)?;
             self.speculated += self.map_cost();
-            Some(end)
-        })?;
+            (end, None)
+        };
         self.work_by_endpoint.remove(&end);
         // The same work does not pay for a landmark too.
         self.next_landmark = None;
-        Some(end)
+        Some((end, need))
     }
 
     /// Admits a landmark if one is due, and returns its square.
@@ -255,13 +261,16 @@ impl AdmissionPolicy {
             self.work_by_endpoint.clear();
             self.max_endpoint_work = 0;
         }
-        if let Some(end) = self.find_popular_endpoint(report) {
-            self.popular_endpoint = Some(end);
+        // A request with a few easy cases is not worth a table.
+        let is_tracking = self.work >= self.map_work / 2;
+        let totals = is_tracking.then(|| query.case.ends().map(|end| self.add_cost(end, work)));
+        let is_costly = work >= self.map_work / COSTLY_SEARCHES_PER_MAP
+            || totals.iter().flatten().any(|&total| total >= self.map_work);
+        if is_costly && let Some(popular) = self.find_popular_endpoint(report) {
+            self.popular_endpoint = Some(popular);
             return false;
         }
-        // A request with a few easy cases is not worth a table.
-        self.work >= self.map_work / 2
-            && query.case.ends().map(|end| self.add_cost(end, work)) == [work; 2]
+        totals == Some([work; 2])
     }
 
     fn add_cost(&mut self, end: Square, work: u64) -> u64 {
@@ -271,21 +280,20 @@ impl AdmissionPolicy {
         *cost
     }
 
-    /// After a costly search, finds the endpoint whose upcoming cases would soonest cost more than
-    /// a map.
-    fn find_popular_endpoint(&self, report: SearchReport) -> Option<Square> {
+    /// The endpoint of a search whose upcoming cases would soonest cost more than a map.
+    fn find_popular_endpoint(&self, report: SearchReport) -> Option<(Square, BatchNeed)> {
         let SearchReport { query, leaper, work, on_plane, .. } = report;
-        if work < self.map_work / COSTLY_SEARCHES_PER_MAP {
-            return None;
-        }
+        let (batch, index) = query.batch?;
         let cost = |case: &Case| {
             let least = leaper.min_moves(case.start.gap(case.target)).unwrap_or(0);
             scaled(work, least.into(), on_plane.into())
         };
         // This limit keeps the scan to a small part of the time that the search took.
-        let upcoming = query.upcoming.iter().take(work.try_into().unwrap_or(usize::MAX));
+        let upcoming = query.upcoming().iter().take(work.try_into().unwrap_or(usize::MAX));
         let is_popular = |&end: &Square| {
-            let sharing = upcoming.clone().filter(|case| case.start == end || case.target == end);
+            let sharing = upcoming
+                .clone()
+                .filter(|case| case.ends().contains(&end) && case.size == query.case.size);
             let mut sum = 0;
             sharing.map(cost).position(|cost| {
                 sum += cost;
@@ -293,7 +301,9 @@ impl AdmissionPolicy {
             })
         };
         let popular = query.case.ends().map(|end| is_popular(&end).map(|cases| (cases, end)));
-        popular.into_iter().flatten().min_by_key(|it| it.0).map(|(_, end)| end)
+        let (_, end) = popular.into_iter().flatten().min_by_key(|&(cases, _)| cases)?;
+        let reach = self.map_cost().max(work).try_into().unwrap_or(usize::MAX);
+        Some((end, BatchNeed { batch: Arc::downgrade(batch), index, reach }))
     }
 
     /// Whether to add a landmark. Upcoming cases count too, since an early landmark saves the most.

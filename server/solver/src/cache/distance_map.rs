@@ -49,6 +49,12 @@ impl CachedMap {
         (u32::from(high) << 16 | u32::from(self.low_bits.as_flattened()[index])).checked_sub(1)
     }
 
+    /// The answer to a case that has the source as one of its endpoints.
+    #[inline]
+    pub fn moves_for(&self, graph: Graph, case: Case) -> Moves {
+        self.moves_to(graph.mask(if case.start == self.source { case.target } else { case.start }))
+    }
+
     /// Each square's entry, or `cap` if that is less.
     pub fn into_capped(mut self, cap: u16) -> Vec<Entries> {
         let entries = self.low_bits.as_flattened_mut();
@@ -98,13 +104,13 @@ impl MapBuilder {
     /// The most memory that the builder can hold after its next step.
     pub fn bytes_needed(&self, tiling: Tiling) -> usize {
         let halves = if self.depth + WORK_PER_STEP < u16::MAX.into() { 1 } else { 2 };
-        tiling.tiles() * (Bfs::BYTES_PER_TILE + halves * size_of::<Entries>())
+        tiling.tiles().saturating_mul(Bfs::BYTES_PER_TILE + halves * size_of::<Entries>())
     }
 
     /// Does one step of work, and returns whether the map is complete.
     pub fn build_step(&mut self, graph: Graph, task: &dyn Task) -> Result<bool, Interrupted> {
         let Self { map: CachedMap { source, low_bits, high_bits }, bfs, depth } = self;
-        let tiles = graph.tiling().tiles();
+        let tiles = graph.tiling.tiles();
         if low_bits.is_empty() {
             *low_bits = vec![Entries::default(); tiles];
             bfs.begin(graph, &[*source]);

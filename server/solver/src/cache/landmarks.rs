@@ -79,6 +79,17 @@ impl MoveRanges {
 }
 
 impl Landmarks {
+    /// The memory that the tables have reserved.
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::Packed(tiles) => tiles.reservation.bytes(),
+            Self::Unpacked(UnpackedLandmarks { maps, ranges }) => {
+                let maps = maps.iter().map(|map| map.reservation.bytes());
+                maps.chain(ranges.iter().map(|group| group.reservation.bytes())).sum()
+            }
+        }
+    }
+
     /// A copy to add a landmark to, or `None` if the set is full.
     pub fn copy_to_extend(&self) -> Option<UnpackedLandmarks> {
         match self {

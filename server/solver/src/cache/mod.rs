@@ -1,80 +1,88 @@
-//! What has been learned of one board and piece, for all the cases that share them.
+//! The cache of distance maps, which lets the cases of one board and piece share their searches.
 //!
-//! Every worker that has one of those cases consults it. The lock is never held over a flood or a
-//! search, so while one worker floods, the others go on with the cases that it will not answer.
+//! - [`distance_map`] is the distance from one square to all. The map of a start or a target
+//!   answers every case with that endpoint.
+//! - [`landmarks`] are maps from other squares, which give [`bounds`] to the remaining searches.
+//! - [`admission`] decides which maps are worth their cost, and [`build`] builds one.
+//! - [`store`] keeps one board size's maps, and decides whether a case hits, builds, searches or
+//!   parks.
+//! - [`lru`] shares memory between all boards.
+//!
+//! Many workers may use one [`BoardCache`] at once. Its lock is never held during a search or a
+//! step of a build, and no worker waits for another: a case that needs another's result is parked.
 
 pub mod admission;
 pub mod bounds;
+mod build;
 pub mod distance_map;
 pub mod landmarks;
+pub mod lru;
 mod store;
 
-use std::{
-    sync::{Arc, OnceLock},
-    time::Duration,
-};
+use std::sync::{Arc, OnceLock};
 
-use parking_lot::{Condvar, Mutex, MutexGuard};
+use parking_lot::Mutex;
 
 use self::{
     admission::SearchReport,
+    build::BuildJob,
     distance_map::CachedMap,
     landmarks::Landmarks,
-    store::{BuildJob, MapStore},
+    lru::Lru,
+    store::{MapStore, Plan},
 };
 use crate::{
     bfs::{bitboard::Bitboard, frontier::Graph},
-    board::{BoardRules, Case, Moves, Square},
+    board::{BoardRules, BoardSize, Case, Moves, Query},
     memory::{MemoryPool, Reserved},
     task::{Interrupted, Task},
 };
 
-/// Any more searches from one square wait to see whether these earn it a flood. Otherwise each
-/// worker would pay for a search before the first had shown what one costs.
-const MAX_SEARCHES_PER_ENDPOINT: usize = 2;
-
-/// How long a worker waits for others before it looks for other work.
-const WAIT: Duration = Duration::from_millis(5);
+/// With no obstacles, each case may have a board size of its own. This many sizes have a store.
+const MAX_SIZES: usize = 8;
 
 /// The bitboard and the cached distance maps of one board and piece.
 pub struct BoardCache {
     rules: BoardRules,
     bitboard: OnceLock<Bitboard>,
-    state: Mutex<State>,
-    /// A search or a flood has ended.
-    progress: Condvar,
+    memory: Arc<dyn MemoryPool>,
+    /// The most recently used store is last. `None` once the cache is closed.
+    stores: Mutex<Option<Vec<MapStore>>>,
 }
 
-struct State {
-    /// `None` once it has been forgotten.
-    store: Option<MapStore>,
-    /// The ends of each search that is under way.
-    searching: Vec<[Square; 2]>,
-}
-
-/// How to answer a case.
+/// What the cache had for a case.
 pub enum Lookup<'a> {
-    /// One of its ends is this flood's source.
-    Hit(Moves, Arc<Reserved<CachedMap>>),
-    Miss(Searching<'a>, Option<Arc<Landmarks>>),
-    /// The time has gone to a flood instead, or to waiting for one.
-    AskAgain {
-        has_built_map: bool,
-    },
+    /// The answer, and the map that gave it if that is still cached.
+    Hit(Moves, Option<Arc<Reserved<CachedMap>>>),
+    /// The case needs a search, which these landmarks can prune.
+    Miss(SearchGuard<'a>, Option<Arc<Landmarks>>),
+    /// The time went to a step of a build instead, so the case must be asked again.
+    BuildStep { is_last: bool },
 }
 
-/// A search that is under way, until this is dropped.
-pub struct Searching<'a> {
+/// Marks a search as in progress until it is dropped, and then gives its report to the cache.
+pub struct SearchGuard<'a> {
     cache: &'a BoardCache,
-    ends: [Square; 2],
+    case: Case,
     pub report: Option<SearchReport<'a>>,
+}
+
+/// Ends a step of a build when it is dropped, so that even a panic leaves no case parked for ever.
+struct StepGuard<'a> {
+    cache: &'a BoardCache,
+    size: BoardSize,
+    unfinished: Option<Box<BuildJob>>,
 }
 
 impl BoardCache {
     /// An empty cache, whose maps take their memory from `memory`.
     pub fn new(rules: BoardRules, memory: &Arc<dyn MemoryPool>) -> Self {
-        let state = State { store: Some(MapStore::new(memory)), searching: Vec::new() };
-        Self { rules, bitboard: OnceLock::new(), state: state.into(), progress: Condvar::new() }
+        Self {
+            rules,
+            bitboard: OnceLock::new(),
+            memory: Arc::clone(memory),
+            stores: Mutex::new(Some(Vec::new())),
+        }
     }
 
     /// The board and piece.
@@ -82,12 +90,13 @@ impl BoardCache {
         &self.rules
     }
 
-    /// Gives up its floods for good. Those that workers are using go when they are done.
+    /// Drops the maps, and caches no more. A map that a worker is using goes when it has finished.
     pub fn close(&self) {
-        self.state.lock().store = None;
+        let stores = self.stores.lock().take();
+        drop(stores);
     }
 
-    /// Prepared by the first search that needs it. `None` on an open board.
+    /// The first search builds the bitboard. An open board has none.
     pub(crate) fn bitboard(&self) -> Option<&Bitboard> {
         let obstacles = self.rules.obstacles.as_ref()?;
         Some(self.bitboard.get_or_init(|| obstacles.bitboard()))
@@ -95,70 +104,85 @@ impl BoardCache {
 
     pub(crate) fn look_up(
         &self,
+        lru: &Arc<Lru>,
         graph: Graph,
-        case: Case,
+        query: Query,
         task: &dyn Task,
     ) -> Result<Lookup<'_>, Interrupted> {
-        let (mut state, ends, mut landmarks) = (self.state.lock(), case.ends(), None);
-        let State { store, searching } = &mut *state;
-        if let Some(store) = store
-            && store.turn_to(case.size, graph.leaper)
-        {
-            if let Some((moves, map)) = store.look_up(graph, case) {
-                return Ok(Lookup::Hit(moves, map));
+        let mut stores = self.stores.lock();
+        let store = stores.as_mut().and_then(|stores| self.store_for(stores, lru, graph));
+        let plan = store.map_or(Plan::Search(None), |store| store.plan(graph, query, task));
+        drop(stores);
+        match plan {
+            Plan::Hit(moves, map) => Ok(Lookup::Hit(moves, map)),
+            Plan::Search(landmarks) => {
+                let guard = SearchGuard { cache: self, case: query.case, report: None };
+                Ok(Lookup::Miss(guard, landmarks))
             }
-            if let Some(job) = store.take_job(case) {
-                drop(state);
-                let has_built_map = self.build_step(job, graph, task)?;
-                return Ok(Lookup::AskAgain { has_built_map });
-            }
-            let is_crowded = |end: &Square| {
-                searching.iter().filter(|it| it.contains(end)).count() >= MAX_SEARCHES_PER_ENDPOINT
-            };
-            if store.is_building_from_either(ends)
-                || (!store.is_starved() && ends.iter().any(is_crowded))
-            {
-                self.progress.wait_for(&mut state, WAIT);
-                return Ok(Lookup::AskAgain { has_built_map: false });
-            }
-            landmarks = store.landmarks();
+            Plan::Build(job) => Ok(Lookup::BuildStep { is_last: self.step(job, graph, task)? }),
+            Plan::Park => Err(Interrupted::Parked),
         }
-        searching.push(ends);
-        Ok(Lookup::Miss(Searching { cache: self, ends, report: None }, landmarks))
     }
 
-    /// Takes a flood one stretch further, and says whether that has finished it.
-    fn build_step(
+    /// Finds or makes the store for a graph's size. A new one replaces the least recently used
+    /// that has no maps, or failing that, no build.
+    fn store_for<'a>(
+        &self,
+        stores: &'a mut Vec<MapStore>,
+        lru: &Arc<Lru>,
+        graph: Graph,
+    ) -> Option<&'a mut MapStore> {
+        if let Some(index) = stores.iter().rposition(|store| store.size() == graph.tiling.size()) {
+            stores[index..].rotate_left(1);
+        } else {
+            if stores.len() == MAX_SIZES {
+                let replaceable = stores.iter().enumerate().filter(|(_, it)| !it.is_building());
+                let (index, _) = replaceable.min_by_key(|(_, store)| store.has_maps())?;
+                stores.remove(index);
+            }
+            stores.reserve_exact(1);
+            stores.push(MapStore::new(graph, lru, &self.memory));
+        }
+        stores.last_mut()
+    }
+
+    /// Does one step of a build, and returns whether that has finished the map.
+    fn step(
         &self,
         mut job: Box<BuildJob>,
         graph: Graph,
         task: &dyn Task,
     ) -> Result<bool, Interrupted> {
-        let is_finished = job.builder.build_step(graph, task);
-        if is_finished == Ok(true) {
-            let map = job.finish(graph.tiling());
-            _ = self.store().map(|mut store| store.keep(map));
-            self.progress.notify_all();
+        let size = graph.tiling.size();
+        let mut guard = StepGuard { cache: self, size, unfinished: None };
+        let is_finished = job.builder.build_step(graph, task)?;
+        if is_finished {
+            let built = job.finish(graph);
+            self.with_store(size, |store| store.insert(built));
         } else {
-            _ = self.store().map(|mut store| store.hand_back(job));
+            guard.unfinished = Some(job);
         }
-        is_finished
+        Ok(is_finished)
     }
 
-    fn store(&self) -> Option<impl std::ops::DerefMut<Target = MapStore>> {
-        MutexGuard::try_map(self.state.lock(), |state| state.store.as_mut()).ok()
+    /// Does nothing if the store has been dropped meanwhile.
+    fn with_store(&self, size: BoardSize, update: impl FnOnce(&mut MapStore)) {
+        let mut stores = self.stores.lock();
+        if let Some(store) = stores.iter_mut().flatten().rfind(|store| store.size() == size) {
+            update(store);
+        }
     }
 }
 
-impl Drop for Searching<'_> {
+impl Drop for SearchGuard<'_> {
     fn drop(&mut self) {
-        let State { store, searching } = &mut *self.cache.state.lock();
-        if let Some(at) = searching.iter().position(|&ends| ends == self.ends) {
-            searching.swap_remove(at);
-        }
-        if let Some((store, report)) = store.as_mut().zip(self.report) {
-            store.record_search(report);
-        }
-        self.cache.progress.notify_one();
+        let Self { cache, case, report } = *self;
+        cache.with_store(case.size, |store| store.end_search(case.ends(), report));
+    }
+}
+
+impl Drop for StepGuard<'_> {
+    fn drop(&mut self) {
+        self.cache.with_store(self.size, |store| store.end_step(self.unfinished.take()));
     }
 }

@@ -1,206 +1,284 @@
-//! The floods of one board and piece: which are kept, and which comes next.
+//! The cache's state for one board size: its maps, its one build, and the cases that wait for it.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{
+    collections::VecDeque,
+    mem,
+    sync::Arc,
+    task::{Poll, Waker},
+};
 
 use super::{
     admission::{AdmissionPolicy, SearchReport},
+    build::{BuildJob, BuiltMap, MapRole, Product},
     distance_map::{CachedMap, MapBuilder},
     landmarks::{Landmarks, UnpackedLandmarks},
+    lru::{Cached, Lru, Tick},
 };
 use crate::{
     bfs::{bitboard::Tiling, frontier::Graph},
-    board::{BoardSize, Case, Leaper, Moves, Square},
-    memory::{MemoryPool, Reservation, Reserved},
+    board::{BoardSize, Case, Moves, Query, Square},
+    memory::{MemoryPool, Priority, Reservation, Reserved},
+    task::Task,
 };
 
-/// The most floods of shared starts and targets. The oldest gives way to a new one.
+/// Every look-up scans the endpoint maps, so their number is limited. The oldest is dropped first.
 const MAX_ENDPOINT_MAPS: usize = 256;
 
-/// The most memory for one board, however much there is to be had.
-const MOST_BYTES: usize = 256 << 20;
-
-/// Cases with sizes of their own may differ in size. This many in a row end the hold of the old one.
-const MOST_STRAYS: u32 = 64;
+/// Further searches from one square wait to see whether these lead to a map. Otherwise every worker
+/// would pay for a search before the first had shown what one costs.
+const MAX_SEARCHES_PER_ENDPOINT: usize = 2;
 
 pub struct MapStore {
-    memory: Arc<dyn MemoryPool>,
-    /// Tells a worker that comes back with a flood whether the size has changed meanwhile.
-    edition: u64,
-    /// The board that the rest is about.
-    size: Option<BoardSize>,
-    strays: u32,
+    tiling: Tiling,
+    lru: Arc<Lru>,
     policy: Reserved<AdmissionPolicy>,
-    endpoint_maps: VecDeque<(Square, Arc<Reserved<CachedMap>>)>,
-    landmarks: Option<Arc<Landmarks>>,
-    /// The source of the one flood that is under way. The job is here unless a worker has it.
-    builder: Option<(Square, Option<Box<BuildJob>>)>,
-    /// Whether the latest flood that was earned went without memory.
-    is_starved: bool,
+    endpoint_maps: VecDeque<(Square, Cached<Reserved<CachedMap>>)>,
+    landmarks: Option<Cached<Landmarks>>,
+    build: Build,
+    /// The memory that a map turned out to need, if that was more than at its start.
+    deep_map_bytes: usize,
+    /// When this store last asked for speculative memory. It may evict maps unused since then.
+    last_asked: Tick,
+    /// Whether its latest request for memory was refused, so that waiting for a map is futile.
+    lacks_memory: bool,
+    /// The endpoints of each search in progress.
+    searching: Vec<[Square; 2]>,
+    /// The tasks that wait for a search or a build to end.
+    parked: Vec<Waker>,
 }
 
-/// A flood that has been earned, for a worker to take further and hand back.
-pub struct BuildJob {
-    pub builder: Reserved<MapBuilder>,
-    /// The landmarks that it is to join. `None` for a shared end.
-    joins: Option<UnpackedLandmarks>,
-    edition: u64,
+/// A store builds one map at a time.
+enum Build {
+    None,
+    /// Admitted, but with no memory yet.
+    Pending(Box<BuildJob>),
+    /// Between steps. The case that did the last step has yielded, and will come back.
+    Paused(Box<BuildJob>),
+    /// A worker has the job, which has this source.
+    Running(Square),
 }
 
-/// A job's flood, ready to be kept.
-pub struct BuiltMap {
-    result: MapRole,
-    work: u64,
-    depth: u32,
-    edition: u64,
-}
-
-enum MapRole {
-    Endpoint(Reserved<CachedMap>),
-    Landmarks(Landmarks),
-}
-
-impl BuildJob {
-    /// Takes a while on a large board, so it is done before the store is locked.
-    pub fn finish(self, tiling: Tiling) -> BuiltMap {
-        let Reserved { value: builder, mut reservation } = self.builder;
-        let (work, depth, map) = (builder.work(), builder.depth(), builder.finish());
-        let result = match self.joins {
-            Some(landmarks) => MapRole::Landmarks(landmarks.with(map, tiling, &mut reservation)),
-            None => MapRole::Endpoint(reservation.split(map.bytes()).holding(map)),
-        };
-        BuiltMap { result, work, depth, edition: self.edition }
-    }
+/// What to do about a case.
+pub enum Plan {
+    /// The answer is known. The map is given unless the answer came from the case's batch.
+    Hit(Moves, Option<Arc<Reserved<CachedMap>>>),
+    /// Do a step of this job, and then call [`MapStore::end_step`].
+    Build(Box<BuildJob>),
+    /// Search, and then call [`MapStore::end_search`].
+    Search(Option<Arc<Landmarks>>),
+    /// The task will be woken.
+    Park,
 }
 
 impl MapStore {
-    pub fn new(memory: &Arc<dyn MemoryPool>) -> Self {
+    pub fn new(graph: Graph, lru: &Arc<Lru>, memory: &Arc<dyn MemoryPool>) -> Self {
         Self {
-            memory: Arc::clone(memory),
-            edition: 0,
-            size: None,
-            strays: 0,
-            policy: Reservation::empty(memory).holding(AdmissionPolicy::default()),
+            tiling: graph.tiling,
+            lru: Arc::clone(lru),
+            policy: Reservation::empty(memory)
+                .holding(AdmissionPolicy::new(graph.tiling, graph.leaper)),
             endpoint_maps: VecDeque::new(),
             landmarks: None,
-            builder: None,
-            is_starved: false,
+            build: Build::None,
+            deep_map_bytes: 0,
+            last_asked: lru.tick(),
+            lacks_memory: false,
+            searching: Vec::new(),
+            parked: Vec::new(),
         }
     }
 
-    /// Whether the store is about a board of this size, which it becomes if it has little to lose.
-    pub fn turn_to(&mut self, size: BoardSize, leaper: Leaper) -> bool {
-        if self.size != Some(size) {
-            self.strays += 1;
-            let has_floods = !self.endpoint_maps.is_empty()
-                || self.landmarks.is_some()
-                || self.builder.is_some();
-            if has_floods && self.strays < MOST_STRAYS {
-                return false;
+    pub fn size(&self) -> BoardSize {
+        self.tiling.size()
+    }
+
+    pub fn has_maps(&self) -> bool {
+        !self.endpoint_maps.is_empty() || self.landmarks.is_some()
+    }
+
+    pub fn is_building(&self) -> bool {
+        matches!(self.build, Build::Paused(_) | Build::Running(_))
+    }
+
+    pub fn plan(&mut self, graph: Graph, query: Query, task: &dyn Task) -> Plan {
+        if let Some((moves, map)) = self.find_answer(graph, query) {
+            self.policy.record_case(0, moves);
+            return Plan::Hit(moves, map);
+        }
+        if let Some(job) = self.take_job(query.case, task) {
+            return Plan::Build(job);
+        }
+        let ends = query.case.ends();
+        if ends.iter().any(|&end| self.should_wait_for(end)) {
+            let waker = task.waker();
+            if !self.parked.iter().any(|parked| parked.will_wake(&waker)) {
+                self.parked.push(waker);
             }
-            *self = Self { edition: self.edition + 1, size: Some(size), ..Self::new(&self.memory) };
-            *self.policy = AdmissionPolicy::new(Tiling::of(size), leaper);
+            return Plan::Park;
         }
-        self.strays = 0;
-        true
+        self.searching.push(ends);
+        Plan::Search(self.landmarks.as_ref().and_then(Cached::get))
     }
 
-    /// The answer by a flood from one of the case's ends, with that flood.
-    pub fn look_up(
-        &mut self,
-        graph: Graph,
-        case: Case,
-    ) -> Option<(Moves, Arc<Reserved<CachedMap>>)> {
-        let (source, map) = self.endpoint_maps.iter().rfind(|it| case.ends().contains(&it.0))?;
-        let other = if *source == case.start { case.target } else { case.start };
-        let moves = map.moves_to(graph.mask(other));
-        self.policy.record_case(0, moves);
-        Some((moves, Arc::clone(map)))
-    }
-
-    pub fn is_building_from_either(&self, ends: [Square; 2]) -> bool {
-        self.builder.as_ref().is_some_and(|(source, _)| ends.contains(source))
-    }
-
-    pub fn is_starved(&self) -> bool {
-        self.is_starved
-    }
-
-    pub fn landmarks(&self) -> Option<Arc<Landmarks>> {
-        self.landmarks.clone()
-    }
-
-    pub fn record_search(&mut self, report: SearchReport) {
-        if self.size == Some(report.query.case.size) {
+    /// The report is `None` if the search was cancelled or failed.
+    pub fn end_search(&mut self, ends: [Square; 2], report: Option<SearchReport>) {
+        if let Some(index) = self.searching.iter().position(|&other| other == ends) {
+            self.searching.swap_remove(index);
+        }
+        if let Some(report) = report {
             let Reserved { value: policy, reservation } = &mut self.policy;
             policy.record_search(report);
-            if !reservation.try_resize(policy.bytes()) {
+            if !self.lru.try_resize(reservation, policy.bytes(), self.last_asked) {
                 policy.clear_endpoints();
                 reservation.shrink_to(0);
-                self.is_starved = true;
+                self.last_asked = self.lru.tick();
+                self.lacks_memory = true;
             }
+        }
+        self.wake_parked();
+    }
+
+    /// Takes back a job that has more steps to go. With `None`, the build is over.
+    pub fn end_step(&mut self, unfinished: Option<Box<BuildJob>>) {
+        self.build = unfinished.map_or(Build::None, Build::Paused);
+        if matches!(self.build, Build::None) {
+            self.wake_parked();
         }
     }
 
-    /// The flood that is waiting for a worker, or a new one that has been earned, if there is
-    /// memory for it.
-    pub fn take_job(&mut self, case: Case) -> Option<Box<BuildJob>> {
-        let mut job = match &mut self.builder {
-            Some((_, job)) => job.take()?,
-            None => self.admitted_job(case)?,
+    pub fn insert(&mut self, built: BuiltMap) {
+        self.policy.record_map(built.work, built.depth);
+        match built.product {
+            Product::Endpoint(map) => {
+                self.endpoint_maps.retain(|(_, map)| !map.is_evicted());
+                if self.endpoint_maps.len() == MAX_ENDPOINT_MAPS {
+                    self.endpoint_maps.pop_front();
+                }
+                let (source, bytes) = (map.source(), map.bytes());
+                self.endpoint_maps.push_back((source, self.lru.insert(map, bytes)));
+            }
+            Product::Landmarks(landmarks) => {
+                let bytes = landmarks.bytes();
+                self.landmarks = Some(self.lru.insert(landmarks, bytes));
+            }
+        }
+        // The next build is woken only now that it can evict this map.
+        drop(built.permit);
+    }
+
+    fn find_answer(
+        &self,
+        graph: Graph,
+        query: Query,
+    ) -> Option<(Moves, Option<Arc<Reserved<CachedMap>>>)> {
+        // The map is looked for first, so that it counts as used while a batch's answers are read.
+        match query.case.ends().into_iter().find_map(|end| self.endpoint_map(end)) {
+            Some(map) => Some((map.moves_for(graph, query.case), Some(map))),
+            None => Some((query.batch.and_then(|(batch, index)| batch.answer(index))?, None)),
+        }
+    }
+
+    fn endpoint_map(&self, end: Square) -> Option<Arc<Reserved<CachedMap>>> {
+        self.endpoint_maps.iter().rfind(|(source, _)| *source == end)?.1.get()
+    }
+
+    /// Whether a map of this square is on its way, or may be once some searches have ended.
+    fn should_wait_for(&self, end: Square) -> bool {
+        let source = match &self.build {
+            Build::None => None,
+            Build::Pending(job) | Build::Paused(job) => Some(job.source()),
+            Build::Running(source) => Some(*source),
         };
-        let tiling = Tiling::of(case.size);
-        let bytes = job.builder.bytes_needed(tiling)
-            + job.joins.as_ref().map_or(0, |landmarks| landmarks.bytes_to_add(tiling));
-        let reservation = &mut job.builder.reservation;
-        while (self.memory.reserved() - reservation.bytes()).saturating_add(bytes) > MOST_BYTES
-            || !reservation.try_resize(bytes)
-        {
-            // A shared end is worth more than the oldest one, and a landmark is not.
-            if job.joins.is_some() || self.endpoint_maps.pop_front().is_none() {
-                (self.builder, self.is_starved) = (None, true);
+        let searches = self.searching.iter().filter(|ends| ends.contains(&end)).count();
+        source == Some(end) || (searches >= MAX_SEARCHES_PER_ENDPOINT && !self.lacks_memory)
+    }
+
+    /// The paused job or a newly admitted one, if it has the memory for its next step.
+    fn take_job(&mut self, case: Case, task: &dyn Task) -> Option<Box<BuildJob>> {
+        let (mut job, has_started) = match mem::replace(&mut self.build, Build::None) {
+            Build::None => (self.admit(case)?, false),
+            Build::Pending(job) => (job, false),
+            Build::Paused(job) => (job, true),
+            running @ Build::Running(_) => {
+                self.build = running;
                 return None;
             }
-        }
-        (self.builder, self.is_starved) = (Some((job.builder.source(), None)), false);
-        Some(job)
-    }
-
-    pub fn hand_back(&mut self, job: Box<BuildJob>) {
-        if job.edition == self.edition {
-            self.builder = Some((job.builder.source(), Some(job)));
-        }
-    }
-
-    pub fn keep(&mut self, BuiltMap { result, work, depth, edition }: BuiltMap) {
-        if edition != self.edition {
-            return;
-        }
-        self.builder = None;
-        self.policy.record_map(work, depth);
-        match result {
-            MapRole::Endpoint(map) => {
-                self.endpoint_maps.push_back((map.source(), map.into()));
+        };
+        let has_memory = if has_started {
+            Poll::Ready(self.reserve_next_step(&mut job))
+        } else {
+            self.reserve_first_step(&mut job, case, task)
+        };
+        self.lacks_memory = has_memory == Poll::Ready(false);
+        match has_memory {
+            Poll::Ready(true) => {
+                self.build = Build::Running(job.source());
+                return Some(job);
             }
-            MapRole::Landmarks(landmarks) => self.landmarks = Some(landmarks.into()),
+            Poll::Ready(false) => self.wake_parked(),
+            Poll::Pending => self.build = Build::Pending(job),
         }
-        if self.endpoint_maps.len() > MAX_ENDPOINT_MAPS {
-            self.endpoint_maps.pop_front();
-        }
+        None
     }
 
-    fn admitted_job(&mut self, case: Case) -> Option<Box<BuildJob>> {
-        let (source, joins) = if let Some(end) = self.policy.take_endpoint(case.ends()) {
-            // Another worker may have found it popular while it was being flooded.
-            self.endpoint_maps.iter().all(|it| it.0 != end).then_some((end, None))?
+    /// A job for the map that the policy wants next, if there is one.
+    fn admit(&mut self, case: Case) -> Option<Box<BuildJob>> {
+        let (source, role) = if let Some((end, need)) = self.policy.take_endpoint(case.ends()) {
+            // A search that ended during the last build may have asked for the same map.
+            self.endpoint_map(end).is_none().then_some((end, MapRole::Endpoint(need)))?
         } else {
             let source = self.policy.take_landmark()?;
-            let joins = match &self.landmarks {
+            let others = match self.landmarks.as_ref().and_then(Cached::get) {
                 Some(landmarks) => landmarks.copy_to_extend()?,
                 None => UnpackedLandmarks::default(),
             };
-            (source, Some(joins))
+            (source, MapRole::Landmark(others))
         };
-        let builder = Reservation::empty(&self.memory).holding(MapBuilder::new(source));
-        Some(Box::new(BuildJob { builder, joins, edition: self.edition }))
+        let builder = self.policy.reservation.split(0).holding(MapBuilder::new(source));
+        Some(Box::new(BuildJob { builder, role, permit: self.lru.permit() }))
+    }
+
+    fn reserve_first_step(
+        &mut self,
+        job: &mut BuildJob,
+        case: Case,
+        task: &dyn Task,
+    ) -> Poll<bool> {
+        let bytes = job.bytes_needed(self.tiling).max(self.deep_map_bytes);
+        // Only a case that is about to park may join the queue. Any other might be the last of its
+        // batch, and then nothing would come back to take the turn.
+        let waker = case.ends().contains(&job.source()).then(|| task.waker());
+        let BuildJob { builder: Reserved { reservation, .. }, role, permit } = job;
+        match role {
+            MapRole::Endpoint(Some(need)) if need.is_unmet() => {
+                permit.poll_acquire(reservation, bytes, waker.as_ref())
+            }
+            MapRole::Endpoint(Some(_)) => Poll::Ready(false),
+            MapRole::Endpoint(None) | MapRole::Landmark(_) => {
+                let idle_since = mem::replace(&mut self.last_asked, self.lru.tick());
+                Poll::Ready(permit.try_acquire(reservation, bytes, idle_since))
+            }
+        }
+    }
+
+    /// A map grows if its distances outgrow 16 bits. A build that holds memory must not wait for
+    /// more, so if none is free it is abandoned, and the next asks for all of it from the start.
+    fn reserve_next_step(&mut self, job: &mut BuildJob) -> bool {
+        let bytes = job.bytes_needed(self.tiling);
+        if bytes <= job.builder.reservation.bytes() {
+            return true;
+        }
+        self.deep_map_bytes = bytes;
+        job.builder.reservation.try_resize(bytes, Priority::Speculative).is_ok()
+    }
+
+    fn wake_parked(&mut self) {
+        self.parked.drain(..).for_each(Waker::wake);
+    }
+}
+
+impl Drop for MapStore {
+    fn drop(&mut self) {
+        self.wake_parked();
     }
 }

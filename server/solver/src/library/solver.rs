@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc};
 
 use crate::{
     Board, DistanceMap, Error, Leaper, MAX_SEARCH_AREA, Square,
-    board::{BadCase, BoardRules, BoardSize, Case, CaseEnd, Query, SearchResult, Solution},
+    board::{BadCase, Batch, BoardRules, BoardSize, Case, CaseEnd, Query, SearchResult, Solution},
     cache::BoardCache,
     engine::{SearchBuffers, SearchEngine},
     memory::{FixedPool, MemoryPool},
@@ -55,7 +55,7 @@ impl Solver {
         target: impl Into<Square>,
     ) -> Result<Option<u32>, Error> {
         let case = self.case(start.into(), target.into())?;
-        self.count(Query { case, with_route: false, upcoming: &[] })
+        self.count(Query::single(case, false))
     }
 
     /// A shortest route, with `start` first and `target` last, or `None` if no route joins them.
@@ -69,8 +69,7 @@ impl Solver {
         target: impl Into<Square>,
     ) -> Result<Option<Vec<Square>>, Error> {
         let case = self.case(start.into(), target.into())?;
-        let Solution { moves, route } =
-            self.solve(Query { case, with_route: true, upcoming: &[] })?;
+        let Solution { moves, route } = self.solve(Query::single(case, true))?;
         Ok(moves.map(|_| route))
     }
 
@@ -101,9 +100,9 @@ impl Solver {
             Ok(None)
         };
         let mut results: Vec<_> = pairs.into_iter().map(validate).collect();
+        let batch = Batch::new(cases);
         for (index, result) in results.iter_mut().filter(|result| result.is_ok()).enumerate() {
-            let upcoming = &cases[index + 1..];
-            *result = self.count(Query { case: cases[index], with_route: false, upcoming });
+            *result = self.count(batch.query(index));
         }
         results
     }

@@ -78,8 +78,9 @@ fn searches_that_end_during_a_build_do_not_use_up_the_credit() {
         let cases: Vec<Case> = (0..1000)
             .map(|at| fixture.case((at % 100, at / 100), (at % 100, 20 + at / 100)))
             .collect();
+        let batch = Batch::new(cases);
         let takes_landmark = |&at: &usize| {
-            let query = Query { case: cases[at], with_route: false, upcoming: &cases[at..] };
+            let query = batch.query(at);
             let (leaper, work, moves, on_plane, meeting_square) =
                 (Leaper::KNIGHT, 1200, Some(50), 10, None);
             policy.record_search(SearchReport {
@@ -92,7 +93,7 @@ fn searches_that_end_during_a_build_do_not_use_up_the_credit() {
             });
             at % searches_per_map == 0 && policy.take_landmark().is_some()
         };
-        (0..cases.len()).filter(takes_landmark).count()
+        (0..batch.cases().len()).filter(takes_landmark).count()
     });
     assert!(taken_at_once > 30);
     assert_eq!(taken_late, taken_at_once);

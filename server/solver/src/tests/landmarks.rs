@@ -17,7 +17,7 @@ use crate::{
 };
 
 fn graph(fixture: &Fixture) -> Graph<'_> {
-    Graph { bitboard: fixture.cache.bitboard().unwrap(), leaper: fixture.cache.rules().leaper }
+    Graph::new(fixture.size, fixture.cache.bitboard(), fixture.cache.rules().leaper)
 }
 
 fn landmarks(fixture: &Fixture, sources: &[Xy]) -> Landmarks {
@@ -27,7 +27,7 @@ fn landmarks(fixture: &Fixture, sources: &[Xy]) -> Landmarks {
         let reservation = &mut Reservation::empty(&fixture.memory);
         landmarks.copy_to_extend().unwrap().with(
             builder.finish(),
-            graph(fixture).tiling(),
+            graph(fixture).tiling,
             reservation,
         )
     };

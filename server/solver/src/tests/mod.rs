@@ -2,6 +2,7 @@
 
 mod admission;
 mod cache;
+mod contention;
 mod landmarks;
 mod library;
 mod piece;
@@ -16,7 +17,11 @@ mod oracle;
 use std::sync::{Arc, atomic::AtomicBool};
 
 use self::oracle::{Board, KNIGHT, Xy};
-use crate::{internal::*, memory::FixedPool};
+use crate::{
+    bfs::bitboard::{Bitboard, Tiling},
+    internal::*,
+    memory::FixedPool,
+};
 
 /// One worker, with one board and its cache.
 struct Fixture {
@@ -65,7 +70,7 @@ impl Fixture {
     }
 
     fn ask_once(&mut self, start: Xy, target: Xy, with_route: bool) -> SearchResult<Solution> {
-        let query = Query { case: self.case(start, target), with_route, upcoming: &[] };
+        let query = Query::single(self.case(start, target), with_route);
         self.engine.solve(&self.cache, query, &mut self.buffers, &self.is_cancelled)
     }
 
@@ -79,7 +84,7 @@ impl Fixture {
     }
 
     fn ask(&mut self, start: Xy, target: Xy, with_route: bool) -> Solution {
-        self.answer(Query { case: self.case(start, target), with_route, upcoming: &[] })
+        self.answer(Query::single(self.case(start, target), with_route))
     }
 
     /// The fewest moves, or -1 as in the oracle.
@@ -91,11 +96,9 @@ impl Fixture {
     fn batch(&mut self, cases: &[(Xy, Xy)]) -> Vec<i32> {
         let cases: Vec<Case> =
             cases.iter().map(|&(start, target)| self.case(start, target)).collect();
-        let moves = |(at, &case): (usize, &Case)| {
-            let query = Query { case, with_route: false, upcoming: &cases[at + 1..] };
-            self.answer(query).moves.map_or(-1, u32::cast_signed)
-        };
-        cases.iter().enumerate().map(moves).collect()
+        let batch = Batch::new(cases);
+        let moves = |index| self.answer(batch.query(index)).moves.map_or(-1, u32::cast_signed);
+        (0..batch.cases().len()).map(moves).collect()
     }
 
     fn work(&self) -> u64 {
@@ -122,7 +125,7 @@ fn warm_buffers_search_without_allocating() {
         });
     let mut search_all = || {
         for (case, Fixture { engine, cache, is_cancelled, .. }) in &fixtures {
-            let query = Query { case: *case, with_route: false, upcoming: &[] };
+            let query = Query::single(*case, false);
             let outcome = engine.solve(cache, query, &mut buffers, is_cancelled);
             assert!(matches!(outcome, Ok(Ok(Solution { moves: Some(_), .. }))));
         }
@@ -186,4 +189,31 @@ fn colour_and_lattice_rule_a_target_out_with_no_search() {
         assert_eq!(search.moves((0, 0), target), -1);
         assert!(search.work() > 0);
     }
+}
+
+#[test]
+fn clipping_a_tile_to_the_board_agrees_with_the_bitboard() {
+    for (width, height) in Board::open(26, 26).squares() {
+        let size = BoardSize::new(width + 1, height + 1).unwrap();
+        let (tiling, bitboard) = (Tiling::of(size), Bitboard::with_blocked(size, &[], &[]));
+        let clipped: Vec<u64> = (0..tiling.tiles()).map(|tile| tiling.on_board(tile)).collect();
+        assert_eq!(clipped, bitboard.open(), "{size:?}");
+    }
+}
+
+#[test]
+fn a_new_size_of_open_board_needs_no_setting_up() {
+    let mut fixture = Fixture::new(&Board::open(8, 8), (2, 3));
+    let mut alternate_sizes = || {
+        for side in [4001, 4000].repeat(2500) {
+            fixture.size = BoardSize::new(side, side).unwrap();
+            let moves = fixture.ask((side - 1, side - 1), (side - 3, side - 4), false).moves;
+            assert_eq!(moves, Some(1));
+        }
+    };
+    // The search's own five tables are lazily zeroed pages. Nothing else is as large as the board.
+    let table = 8 * Tiling::of(BoardSize::new(4001, 4001).unwrap()).tiles() as u64;
+    let allocated = allocation_counter::measure(&mut alternate_sizes).bytes_total;
+    assert_eq!(allocated / table, 5);
+    assert_eq!(fixture.work(), 5000);
 }

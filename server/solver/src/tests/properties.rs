@@ -125,8 +125,7 @@ fn with_several_workers_while_the_cache_is_being_closed() {
     let work = || {
         let mut buffers = SearchBuffers::default();
         for (index, &case) in cases.iter().enumerate() {
-            let query =
-                Query { case: fixture.case(case.0, case.1), with_route: true, upcoming: &[] };
+            let query = Query::single(fixture.case(case.0, case.1), true);
             let ask =
                 || fixture.engine.solve(&fixture.cache, query, &mut buffers, &fixture.is_cancelled);
             let found = std::iter::repeat_with(ask).find_map(Result::ok).unwrap().unwrap();
@@ -158,6 +157,6 @@ fn when_cases_have_sizes_of_their_own() {
             let target = boards[at].random_open_square(&mut rng);
             assert_eq!(fixture.moves((3, 3), target), distances[at][boards[at].index(target)]);
         }
-        assert!(sides[0] != sides[1] || fixture.buffers.stats.hits > before + 200);
+        assert!(fixture.buffers.stats.hits > before + 200);
     }
 }
