@@ -1,9 +1,10 @@
-//! The engine, through gRPC and a one-worker server, beside searches in this process.
+//! The solver, by direct calls and through a one-worker server, beside other searches.
 
 use std::{thread, time::Duration};
 
 use fastrand::Rng;
 use knight_proto::v1::{MapDistancesRequest, SolveRequest};
+use knight_solver::{Leaper, Solver};
 use knight_tests::{
     Server,
     api::{self, Case},
@@ -118,9 +119,24 @@ pub fn beside_pathfinding() {
             );
             length(found.map(|(route, _)| route))
         };
-        let [ours, peers @ ..] = race(
+        let is_blocked = |at: knight_solver::Square| !board.is_open((at.x, at.y));
+        let own_board =
+            knight_solver::Board::from_fn(board.width, board.height, is_blocked).unwrap();
+        // Each round has a new solver, so it pays for its own bitboard and maps.
+        let mut directly = || {
+            timed(|| {
+                let pairs = work.cases.iter().map(|&(_, start, target)| (start, target));
+                let counts = Solver::new(&own_board, Leaper::KNIGHT).distances(pairs);
+                counts
+                    .into_iter()
+                    .map(|count| count.unwrap().map_or(-1, u32::cast_signed))
+                    .collect()
+            })
+        };
+        let [direct, ours, peers @ ..] = race(
             5,
             [
+                &mut directly,
                 &mut || remote.solve(&work.request),
                 &mut || work.solve(|start, target| length(bfs(&start, next, |&at| at == target))),
                 &mut || {
@@ -134,6 +150,8 @@ pub fn beside_pathfinding() {
         for (peer, time) in ["`bfs`", "`bfs_bidirectional`", "`astar`"].into_iter().zip(peers) {
             speed_row(&format!("a case on 300x300, {name}"), ours / COUNT, peer, time / COUNT);
         }
+        let best = peers.into_iter().min().unwrap();
+        speed_row("the same, by direct calls", direct / COUNT, "the best of those", best / COUNT);
     }
 }
 

@@ -7,7 +7,7 @@ use knight_proto::v1::{MapDistancesRequest, SolveRequest};
 use knight_tests::{
     Server,
     api::{self, Case},
-    layouts::{self, STRUCTURED},
+    layouts::{self, Layout, STRUCTURED},
     oracle::{Board, KNIGHT, Xy},
 };
 use tempfile::TempDir;
@@ -90,8 +90,15 @@ fn in_maps(work: &str, board: &Board, start: Xy, answered: &[(Case, i32)]) {
 pub fn beside_a_queue_in_c() {
     let (folder, mut remote) = (TempDir::new().unwrap(), Remote::start("auto", "1"));
     let (folder, queue) = (folder.path(), compile("queue", folder.path()));
-    for (side, rounds) in [(130, 15), (320, 5), (640, 3)] {
-        for (name, layout) in STRUCTURED {
+    let tunnels = [("tunnels", layouts::tunnels as Layout)];
+    let groups = [
+        (&STRUCTURED[..], 130, 15),
+        (&STRUCTURED, 320, 5),
+        (&STRUCTURED, 640, 3),
+        (&tunnels, 1024, 3),
+    ];
+    for (layouts, side, rounds) in groups {
+        for (name, layout) in layouts {
             let mut rng = Rng::with_seed(1);
             let board = layout(side, &mut rng);
             let cases = random_pairs(&board, 10_000, &mut rng);
@@ -134,7 +141,7 @@ pub fn leapers() {
     }
 }
 
-/// Nothing can be shared here, so the floods' bookkeeping must cost next to nothing.
+/// Nothing can be shared here, so the cache's bookkeeping must cost next to nothing.
 pub fn changing_boards() {
     let mut rng = Rng::with_seed(1);
     let boards = [(); 50].map(|()| layouts::rooms(130, &mut rng));

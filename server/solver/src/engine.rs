@@ -4,7 +4,8 @@
 //! 2. The piece's colour and lattice, which can rule a target out.
 //! 3. A very short search, if the endpoints are close.
 //! 4. A cached distance map of either endpoint.
-//! 5. Bidirectional search, pruned by a corridor and by landmarks.
+//! 5. For a knight, a greedy search for a route as short as on an open board.
+//! 6. Bidirectional search, pruned by a corridor and by landmarks.
 //!
 //! With shortcuts off, every case gets one unpruned bidirectional search. The counts are the same,
 //! but a route may be another shortest one.
@@ -14,11 +15,16 @@ use std::sync::Arc;
 use crate::{
     bfs::{
         bidirectional::BidirectionalSearch,
+        bitboard::{Bitboard, Tiling},
         frontier::{Bfs, Graph},
+        greedy,
         route::{self, DepthMarks},
         single_source,
     },
-    board::{BadCase, BoardRules, BoardSize, Case, CaseEnd, Leaper, Query, SearchResult, Solution},
+    board::{
+        BadCase, BoardRules, BoardSize, Case, CaseEnd, Leaper, Query, SearchResult, Solution,
+        Square,
+    },
     cache::{BoardCache, Lookup, admission::SearchReport, bounds::Bounds, lru::Lru},
     knight_table::KnightTable,
     task::{Interrupted, Task},
@@ -27,11 +33,17 @@ use crate::{
 /// In a distance map, a square that no route leads to.
 pub const UNREACHABLE: i32 = -1;
 
+/// Filling this many tiles of a bitboard takes about as long as the cheapest level of a search.
+const TILES_FILLED_PER_MOVE: usize = 64;
+
 /// The buffers that one worker reuses from search to search.
 #[derive(Debug, Default)]
 pub struct SearchBuffers {
     pub(crate) bfs: Bfs,
     marks: DepthMarks,
+    path: Vec<(Square, usize)>,
+    /// The bitboard of the latest open board that was worth one.
+    open_board: Option<Bitboard>,
     /// The counts since the worker last took them.
     pub stats: CacheStats,
 }
@@ -97,8 +109,8 @@ impl SearchEngine {
         if with_route && let Some(outcome) = self.look_up_route(cache.rules(), case) {
             return Ok(outcome);
         }
-        let SearchBuffers { bfs, marks, stats } = buffers;
-        let graph = match self.graph(cache, case) {
+        let SearchBuffers { bfs, marks, path, open_board, stats } = buffers;
+        let graph = match self.graph(cache, case, open_board) {
             Ok(graph) => graph,
             Err(bad) => return Ok(Err(bad)),
         };
@@ -108,9 +120,7 @@ impl SearchEngine {
         let work_before = bfs.work();
         let mut search =
             BidirectionalSearch::new(graph, case, bfs, with_route.then_some(marks), task);
-        if self.table.is_none() {
-            return search.solve_unpruned();
-        }
+        let Some(table) = self.table else { return search.solve_unpruned() };
         let Some(on_plane) = graph.leaper.min_moves(case.start.gap(case.target)) else {
             return Ok(Ok(None.into()));
         };
@@ -136,19 +146,24 @@ impl SearchEngine {
                 return Err(Interrupted::Yielded);
             }
         };
-        let bounds = landmarks.as_ref().map(|landmarks| Bounds::new(landmarks, graph, case));
-        let outcome = search.solve_pruned(on_plane, bounds.as_ref())?;
-        let (meeting_square, work) = (search.meeting_square(), bfs.work() - work_before);
+        // Landmarks mean that most routes are detours, which the greedy search cannot find.
+        let may_be_direct = graph.leaper == Leaper::KNIGHT && !with_route && landmarks.is_none();
+        let direct = may_be_direct.then(|| greedy::distance(table, graph, case, path)).flatten();
+        let outcome = match &landmarks {
+            _ if direct.is_some() => Ok(direct.into()),
+            Some(landmarks) => {
+                search.solve_pruned(on_plane, Some(&Bounds::new(landmarks, graph, case)))?
+            }
+            None => search.solve_pruned(on_plane, None)?,
+        };
         if let Ok(Solution { moves, .. }) = outcome {
+            let meeting_square = search.meeting_square();
+            // Two greedy moves take about as long as expanding a tile.
+            let work = bfs.work() - work_before + u64::from(direct.unwrap_or(0).div_ceil(2));
             stats.hits += u64::from(work == 0);
-            guard.report = Some(SearchReport {
-                query,
-                leaper: graph.leaper,
-                work,
-                moves,
-                on_plane,
-                meeting_square,
-            });
+            let leaper = graph.leaper;
+            guard.report =
+                Some(SearchReport { query, leaper, work, moves, on_plane, meeting_square });
         }
         Ok(outcome)
     }
@@ -161,7 +176,7 @@ impl SearchEngine {
         buffers: &mut SearchBuffers,
         task: &dyn Task,
     ) -> SearchResult<Vec<i32>> {
-        let graph = match self.graph(cache, case) {
+        let graph = match self.graph(cache, case, &mut buffers.open_board) {
             Ok(graph) => graph,
             Err(bad) => return Ok(Err(bad)),
         };
@@ -182,9 +197,16 @@ impl SearchEngine {
     }
 
     /// Checks that the case can be searched, and returns its graph.
-    fn graph<'a>(&self, cache: &'a BoardCache, case: Case) -> Result<Graph<'a>, BadCase> {
+    fn graph<'a>(
+        &self,
+        cache: &'a BoardCache,
+        case: Case,
+        open_board: &'a mut Option<Bitboard>,
+    ) -> Result<Graph<'a>, BadCase> {
         self.check_area(case.size)?;
-        let graph = Graph::new(case.size, cache.bitboard(), cache.rules().leaper);
+        let leaper = cache.rules().leaper;
+        let bitboard = cache.bitboard().or_else(|| open_bitboard(open_board, case, leaper));
+        let graph = Graph::new(case.size, bitboard, leaper);
         if !graph.is_open(case.start) {
             Err(BadCase::Blocked(CaseEnd::Start))
         } else if !graph.is_open(case.target) {
@@ -193,4 +215,17 @@ impl SearchEngine {
             Ok(graph)
         }
     }
+}
+
+/// A search of an open board is a little faster with a bitboard than without. One is filled only if
+/// the case's search will cost more than that, so short cases may change size freely.
+fn open_bitboard(kept: &mut Option<Bitboard>, case: Case, leaper: Leaper) -> Option<&Bitboard> {
+    if kept.as_ref().is_none_or(|bitboard| bitboard.size() != case.size) {
+        let moves = leaper.min_moves(case.start.gap(case.target))? as usize;
+        if Tiling::of(case.size).tiles() / TILES_FILLED_PER_MOVE > moves {
+            return None;
+        }
+        *kept = Some(Bitboard::open_board(case.size, kept.take()));
+    }
+    kept.as_ref()
 }

@@ -85,7 +85,7 @@ impl KnightTable {
 
     /// The fewest moves with no edge and nothing blocked.
     #[inline]
-    fn on_plane(&self, from: Square, to: Square) -> u32 {
+    pub fn on_plane(&self, from: Square, to: Square) -> u32 {
         let (dx, dy) = from.gap(to);
         if dx.max(dy) < SPAN { self.moves[(dy * SPAN + dx) as usize].into() } else { far(dx, dy) }
     }

@@ -8,6 +8,7 @@
 //! other. A border of tiles with no open square surrounds the board, so a knight's move needs no
 //! test for the edge. One border column serves as the right of one row and the left of the next.
 
+use super::slots::SparseSlots;
 use crate::board::{BoardSize, Square};
 
 /// The leftmost column of a tile. Multiplying a row by it copies that row to all eight.
@@ -89,6 +90,10 @@ impl Tiling {
     #[inline]
     pub fn on_board(self, tile: usize) -> u64 {
         let (Square { x, y }, (width, height)) = (self.corner(tile), self.size.sides());
+        // Most tiles are wholly inside.
+        if x.min(y).min(width - 8 - x).min(height - 8 - y) >= 0 {
+            return u64::MAX;
+        }
         let first = |lines: i32, bits_each: u32| {
             u64::MAX.unbounded_shr(64 - bits_each * lines.clamp(0, 8).cast_unsigned())
         };
@@ -111,19 +116,37 @@ impl Tiling {
     }
 }
 
-/// The open squares of every tile, in both grids. An open board has no bitboard and uses
-/// [`Tiling::on_board`], so that a case on a new size of board costs nothing to set up.
+/// The open squares of every tile, in both grids.
 #[derive(Debug)]
 pub struct Bitboard {
     tiling: Tiling,
     open: Vec<u64>,
+    /// `Some` if most tiles have no open square.
+    sparse: Option<SparseSlots>,
 }
 
 impl Bitboard {
+    /// The most memory that the bitboard of a board takes.
+    pub fn bytes(size: BoardSize) -> usize {
+        let tiles = Tiling::of(size).tiles();
+        tiles.saturating_mul(size_of::<u64>()).saturating_add(SparseSlots::bytes(tiles))
+    }
+
+    /// The bitboard of an open board, in the buffer of an old one.
+    pub fn open_board(size: BoardSize, old: Option<Self>) -> Self {
+        let (tiling, mut open) = (Tiling::of(size), old.map(|old| old.open).unwrap_or_default());
+        open.clear();
+        open.resize(tiling.tiles(), 0);
+        let mut bitboard = Self { tiling, open, sparse: None };
+        bitboard.fill_first_grid(size);
+        bitboard.copy_to_second_grid();
+        bitboard
+    }
+
     /// A board without the listed squares, which must be on it, or those set in a row-major bitmap.
     pub fn with_blocked(size: BoardSize, list: &[Square], bitmap: &[u8]) -> Self {
         let tiling = Tiling::of(size);
-        let mut bitboard = Self { tiling, open: vec![0; tiling.tiles()] };
+        let mut bitboard = Self { tiling, open: vec![0; tiling.tiles()], sparse: None };
         bitboard.fill_first_grid(size);
         for &square in list {
             let TileMask { tile, bits } = bitboard.tiling.mask(square, 0);
@@ -143,7 +166,16 @@ impl Bitboard {
             }
         }
         bitboard.copy_to_second_grid();
+        bitboard.sparse = SparseSlots::of(&bitboard.open);
         bitboard
+    }
+
+    pub fn size(&self) -> BoardSize {
+        self.tiling.size
+    }
+
+    pub fn sparse_slots(&self) -> Option<&SparseSlots> {
+        self.sparse.as_ref()
     }
 
     pub fn open(&self) -> &[u64] {

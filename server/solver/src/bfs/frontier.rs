@@ -11,6 +11,7 @@ use std::mem;
 use super::{
     bitboard::{Bitboard, TileMask, Tiling},
     moves,
+    slots::SparseSlots,
 };
 use crate::board::{BoardSize, Leaper, Square};
 
@@ -18,21 +19,38 @@ use crate::board::{BoardSize, Leaper, Square};
 #[derive(Clone, Copy, Debug)]
 pub struct Graph<'a> {
     pub tiling: Tiling,
-    /// The bitboard's tiles, or `None` on an open board.
-    open: Option<&'a [u64]>,
+    /// An open board can do without, and use [`Tiling::on_board`] instead.
+    bitboard: Option<&'a Bitboard>,
     pub leaper: Leaper,
 }
 
 impl<'a> Graph<'a> {
     /// The bitboard, if there is one, must be of this size.
     pub fn new(size: BoardSize, bitboard: Option<&'a Bitboard>, leaper: Leaper) -> Self {
-        Self { tiling: Tiling::of(size), open: bitboard.map(Bitboard::open), leaper }
+        Self { tiling: Tiling::of(size), bitboard, leaper }
+    }
+
+    /// The number of tiles that a distance map has entries for.
+    pub fn slots(self) -> usize {
+        self.sparse_slots().map_or(self.tiling.tiles(), SparseSlots::count)
+    }
+
+    /// Where a distance map keeps the entries of a tile that has an open square.
+    #[inline]
+    pub fn slot(self, tile: usize) -> usize {
+        self.sparse_slots().map_or(tile, |slots| slots.slot(tile))
+    }
+
+    #[inline]
+    fn sparse_slots(self) -> Option<&'a SparseSlots> {
+        self.bitboard?.sparse_slots()
     }
 
     /// Whether a square of the board can be landed on.
+    #[inline]
     pub fn is_open(self, square: Square) -> bool {
         let TileMask { tile, bits } = self.mask(square);
-        self.open.is_none_or(|open| open[tile] & bits != 0)
+        self.bitboard.is_none_or(|bitboard| bitboard.open()[tile] & bits != 0)
     }
 
     /// A square's tile and bit, in the grid of its parity.
@@ -154,8 +172,8 @@ impl Bfs {
         self.work += own.frontier.len as u64;
         own.grid = usize::from(own.grid == 0);
         let expansion = Expansion { visited, landed, tiles: &mut self.landed_tiles, listed: 0 };
-        let count = if let Some(open) = graph.open {
-            let open = &open[..tiles];
+        let count = if let Some(bitboard) = graph.bitboard {
+            let open = &bitboard.open()[..tiles];
             expansion.run(own.frontier.as_slice(), graph, own.grid, |tile| open[tile])
         } else {
             expansion.run_on_open_board(own.frontier.as_slice(), graph, own.grid)

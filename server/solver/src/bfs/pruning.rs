@@ -34,10 +34,12 @@ impl Pruning<'_> {
         let corner = |tile| graph.tiling.corner(tile);
         match self {
             Self::Within(moves, Some(bounds)) => {
-                bounds.prune(bfs, side, moves.saturating_sub(depth));
+                bounds.prune(bfs, graph, side, moves.saturating_sub(depth));
             }
             Self::ByMap(moves, map) => {
-                bfs.retain_tiles(side, |tile| map.may_cover(tile, moves.saturating_sub(depth)));
+                bfs.retain_tiles(side, |tile| {
+                    map.may_cover(graph.slot(tile), moves.saturating_sub(depth))
+                });
             }
             // A knight's frontier crosses a tile in about four moves, so pruning it more often
             // gains nothing.

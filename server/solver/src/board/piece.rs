@@ -20,8 +20,8 @@
 //!    [`Leaper::may_cover`] follow from that, and `engine.rs`, `bfs/pruning.rs` and
 //!    `cache/admission.rs` use them.
 //!
-//! `knight_table.rs` and `moves::knight` are faster paths for [`Leaper::KNIGHT`] alone.
-//! `tests/piece.rs` checks the last three properties.
+//! `knight_table.rs`, `bfs/greedy.rs` and `moves::knight` are faster paths for [`Leaper::KNIGHT`]
+//! alone. `tests/piece.rs` checks the last three properties.
 
 use super::{MAX_SIDE, Square};
 use crate::Error;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::{BoardSize, Leaper, Square};
-use crate::bfs::bitboard::{Bitboard, Tiling};
+use crate::bfs::bitboard::Bitboard;
 
 /// A piece and the squares that it may not land on. Clones share the obstacles.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,8 +27,7 @@ impl BoardRules {
 
     /// The memory of the bitboard that the first search builds from the obstacles.
     pub fn bitboard_bytes(&self) -> usize {
-        let tiles = self.obstacles.as_ref().map_or(0, |it| Tiling::of(it.size).tiles());
-        tiles.saturating_mul(size_of::<u64>())
+        self.obstacles.as_ref().map_or(0, |obstacles| Bitboard::bytes(obstacles.size))
     }
 }
 

@@ -22,7 +22,7 @@ use foldhash::HashMap;
 
 use super::build::BatchNeed;
 use crate::{
-    bfs::bitboard::Tiling,
+    bfs::frontier::Graph,
     board::{Case, Leaper, Moves, Query, Square},
 };
 
@@ -101,6 +101,7 @@ pub struct AdmissionPolicy {
     /// The work of searches since a landmark last fell due.
     since_landmark: u64,
     landmarks: u64,
+    are_landmarks_full: bool,
     next_landmark: Option<Square>,
 }
 
@@ -124,11 +125,13 @@ impl MovingSum {
 }
 
 impl AdmissionPolicy {
-    pub fn new(tiling: Tiling, leaper: Leaper) -> Self {
+    pub fn new(graph: Graph) -> Self {
         // A knight's frontier passes each tile two or three times. Longer legs scatter it more.
-        let visits = leaper.long_leg().clamp(2, 16);
-        let [map_work, storing_work] =
-            [visits.into(), STORING_PER_TILE].map(|each: u64| each * tiling.tiles() as u64);
+        let visits = graph.leaper.long_leg().clamp(2, 16);
+        let (slots, tiles) = (graph.slots() as u64, graph.tiling.tiles() as u64);
+        let map_work = u64::from(visits) * slots;
+        // The build's search buffers cover the blocked tiles too.
+        let storing_work = STORING_PER_TILE * slots + 2 * (tiles - slots);
         Self { map_work, storing_work, ..Self::default() }
     }
 
@@ -183,7 +186,7 @@ impl AdmissionPolicy {
             self.detour_work += work;
         }
         self.since_landmark += work;
-        if self.is_landmark_due(query.upcoming()) {
+        if !self.are_landmarks_full && self.is_landmark_due(query.upcoming()) {
             // A square on one costly route is likely to be on many.
             self.next_landmark = meeting_square.or(Some(query.case.start));
             self.since_landmark = 0;
@@ -213,6 +216,11 @@ impl AdmissionPolicy {
         self.landmarks += 1;
         self.speculated += self.map_cost();
         Some(source)
+    }
+
+    /// A full set needs no more landmarks, until it is evicted.
+    pub fn set_landmarks_full(&mut self, is_full: bool) {
+        self.are_landmarks_full = is_full;
     }
 
     /// Corrects the estimate of a map's work, once one has been built.

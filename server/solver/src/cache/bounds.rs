@@ -4,19 +4,17 @@
 //! when L lies behind one endpoint, and the upper bound when L lies on the way. Unlike the
 //! open-board distance, both take walls into account.
 
-use std::{array, hint};
+use std::array;
 
-use wide::{i16x16, u8x16, u8x64};
+use wide::i16x16;
 
 use super::{
     distance_map,
-    landmarks::{FAR, GROUP, Landmarks, MAX_GROUPS, MoveRanges, PackedEntries},
+    landmarks::{FAR, GROUP, Landmarks, MAX_GROUPS, MoveRanges},
+    packed_landmarks::{PackedEndpoint, PackedLandmarks},
 };
 use crate::{
-    bfs::{
-        bitboard::TileMask,
-        frontier::{Bfs, Graph},
-    },
+    bfs::frontier::{Bfs, Graph},
     board::Case,
 };
 
@@ -38,21 +36,21 @@ pub struct Bounds<'a> {
 #[derive(Debug)]
 #[expect(clippy::large_enum_variant, reason = "there is one at a time, on the stack")]
 enum Filter<'a> {
-    Squares(&'a [PackedEntries], [u8x64; 2]),
+    Packed(&'a PackedLandmarks, [PackedEndpoint; 2]),
     /// A missing group reaches neither end, so it prunes nothing, and any table can stand in for it.
-    Tiles([&'a [MoveRanges]; MAX_GROUPS], [[MoveRanges; MAX_GROUPS]; 2]),
+    Unpacked([&'a [MoveRanges]; MAX_GROUPS], [[MoveRanges; MAX_GROUPS]; 2]),
 }
 
 impl<'a> Bounds<'a> {
     pub fn new(landmarks: &'a Landmarks, graph: Graph, case: Case) -> Self {
-        let ends = case.ends().map(|end| distance_map::entry_index(graph.mask(end)));
         match landmarks {
-            Landmarks::Packed(tiles) => {
-                let ends = ends.map(|end| tiles.as_flattened()[end]);
-                let ranges = ends.map(|end| groups_of(end).map(|it| MoveRanges::of(it.into())));
-                Self::between(&ranges, Filter::Squares(tiles, ends))
+            Landmarks::Packed(packed) => {
+                let ends = case.ends().map(|end| packed.endpoint(graph, end));
+                let ranges = [ends[0].ranges(), ends[1].ranges()];
+                Self::between(&ranges, Filter::Packed(packed, ends))
             }
             Landmarks::Unpacked(unpacked) => {
+                let ends = case.ends().map(|end| distance_map::entry_index(graph, end));
                 // The loads have a loop of their own, so that their cache misses overlap.
                 let mut entries = [[[0; GROUP]; MAX_GROUPS]; 2];
                 let [start, target] = entries.each_mut().map(|end| end.as_flattened_mut());
@@ -65,7 +63,10 @@ impl<'a> Bounds<'a> {
                         |at| &unpacked.ranges.get(at).unwrap_or(&unpacked.ranges[0])[..],
                     );
                 let has_few_landmarks = unpacked.maps.len() < GROUP;
-                Self { has_few_landmarks, ..Self::between(&ranges, Filter::Tiles(groups, ranges)) }
+                Self {
+                    has_few_landmarks,
+                    ..Self::between(&ranges, Filter::Unpacked(groups, ranges))
+                }
             }
         }
     }
@@ -92,40 +93,17 @@ impl<'a> Bounds<'a> {
     /// Drops from one side's frontier whatever must be more than `left` moves from the other
     /// endpoint.
     #[inline]
-    pub fn prune(&self, bfs: &mut Bfs, side: usize, left: u32) {
+    pub fn prune(&self, bfs: &mut Bfs, graph: Graph, side: usize, left: u32) {
         match &self.filter {
-            Filter::Squares(tiles, ends) => {
-                let (goal, left) = (ends[1 - side], u8x64::splat(left.try_into().unwrap_or(255)));
-                let lowest = goal.saturating_sub(left);
-                let span = goal.saturating_add(left) - lowest;
-                bfs.retain_squares(side, |mask| squares_within(lowest, span, tiles, mask));
-            }
-            Filter::Tiles(groups, ends) => {
+            Filter::Packed(packed, ends) => packed.prune(bfs, graph, side, &ends[1 - side], left),
+            Filter::Unpacked(groups, ends) => {
                 let (goal, left) = (&ends[1 - side], i16x16::splat(left.try_into().unwrap_or(FAR)));
                 bfs.retain_tiles(side, |tile| {
-                    let [a, b, c, d] = array::from_fn(|at| groups[at][tile].gaps(&goal[at]));
+                    let slot = graph.slot(tile);
+                    let [a, b, c, d] = array::from_fn(|at| groups[at][slot].gaps(&goal[at]));
                     a.max(b).max(c.max(d)).simd_gt(left).none()
                 });
             }
         }
     }
-}
-
-/// The squares of a mask whose entry for every landmark is from `lowest` to `lowest + span`.
-#[inline]
-fn squares_within(lowest: u8x64, span: u8x64, tiles: &[PackedEntries], mask: TileMask) -> u64 {
-    let (tile, mut bits, mut kept) = (&tiles[mask.tile], mask.bits, 0);
-    while bits != 0 {
-        let (entries, rest) = (tile[bits.trailing_zeros() as usize / 2], bits & (bits - 1));
-        // An entry that is too low wraps round to one that is too high.
-        let [a, b, c, d] = groups_of((entries - lowest).saturating_sub(span));
-        kept |= hint::select_unpredictable((a | b | c | d) == u8x16::ZERO, bits ^ rest, 0);
-        bits = rest;
-    }
-    kept
-}
-
-#[inline]
-fn groups_of(entries: u8x64) -> [u8x16; MAX_GROUPS] {
-    array::from_fn(|at| u8x16::from_array(entries.as_array().as_chunks().0[at]))
 }

@@ -8,7 +8,7 @@ use super::{
     lru::BuildPermit,
 };
 use crate::{
-    bfs::{bitboard::Tiling, frontier::Graph},
+    bfs::frontier::Graph,
     board::{Batch, Square},
     memory::Reserved,
 };
@@ -59,12 +59,12 @@ impl BuildJob {
     }
 
     /// The most memory that the job can hold after its next step.
-    pub fn bytes_needed(&self, tiling: Tiling) -> usize {
+    pub fn bytes_needed(&self, graph: Graph) -> usize {
         let for_role = match &self.role {
             MapRole::Endpoint(_) => 0,
-            MapRole::Landmark(landmarks) => landmarks.bytes_to_add(tiling),
+            MapRole::Landmark(landmarks) => landmarks.bytes_to_add(graph),
         };
-        self.builder.bytes_needed(tiling).saturating_add(for_role)
+        self.builder.bytes_needed(graph).saturating_add(for_role)
     }
 
     /// This takes a while on a large board, so it is done before the cache is locked.
@@ -74,7 +74,7 @@ impl BuildJob {
         let map = builder.finish();
         let product = match self.role {
             MapRole::Landmark(landmarks) => {
-                Product::Landmarks(landmarks.with(map, graph.tiling, &mut reservation))
+                Product::Landmarks(landmarks.with(map, graph, &mut reservation))
             }
             MapRole::Endpoint(need) => {
                 if let Some(need) = need {
@@ -99,7 +99,10 @@ impl BatchNeed {
         let cases = batch.cases().iter().enumerate();
         let nearby = cases.take(self.index.saturating_add(self.reach));
         for (index, &case) in nearby.skip(self.index.saturating_sub(self.reach)) {
-            if case.size == graph.tiling.size() && case.ends().contains(&map.source()) {
+            if case.ends().contains(&map.source())
+                && case.size == graph.tiling.size()
+                && case.ends().iter().all(|&end| graph.is_open(end))
+            {
                 batch.set_answer(index, map.moves_for(graph, case));
             }
         }

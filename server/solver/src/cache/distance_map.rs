@@ -6,7 +6,7 @@ use wide::u16x8;
 
 use crate::{
     bfs::{
-        bitboard::{TileMask, Tiling},
+        bitboard::TileMask,
         frontier::{Bfs, Graph},
         route,
     },
@@ -41,18 +41,18 @@ impl CachedMap {
         (self.low_bits.len() + self.high_bits.len()) * size_of::<Entries>()
     }
 
-    /// The moves between the source and one square.
+    /// The moves between the source and an open square.
     #[inline]
-    pub fn moves_to(&self, square: TileMask) -> Moves {
-        let index = entry_index(square);
+    pub fn moves_to(&self, graph: Graph, square: Square) -> Moves {
+        let index = entry_index(graph, square);
         let high = self.high_bits.as_flattened().get(index).copied().unwrap_or(0);
         (u32::from(high) << 16 | u32::from(self.low_bits.as_flattened()[index])).checked_sub(1)
     }
 
-    /// The answer to a case that has the source as one of its endpoints.
+    /// The answer to a case that has the source as one endpoint, and an open square as the other.
     #[inline]
     pub fn moves_for(&self, graph: Graph, case: Case) -> Moves {
-        self.moves_to(graph.mask(if case.start == self.source { case.target } else { case.start }))
+        self.moves_to(graph, if case.start == self.source { case.target } else { case.start })
     }
 
     /// Each square's entry, or `cap` if that is less.
@@ -66,11 +66,11 @@ impl CachedMap {
         self.low_bits
     }
 
-    /// Returns false only if no square of a tile is within `most` moves of the source.
+    /// Returns false only if no square of a slot's tile is within `most` moves of the source.
     #[inline]
-    pub fn may_cover(&self, tile: usize, most: u32) -> bool {
+    pub fn may_cover(&self, slot: usize, most: u32) -> bool {
         // Leaving out the high bits only makes a square seem nearer.
-        let moves = self.low_bits[tile].iter().map(|entry| entry.wrapping_sub(1));
+        let moves = self.low_bits[slot].iter().map(|entry| entry.wrapping_sub(1));
         u32::from(moves.fold(u16::MAX, u16::min)) <= most
     }
 
@@ -79,7 +79,7 @@ impl CachedMap {
         let mut route = route::with_capacity(moves)?;
         route.push(case.target);
         route::walk(&mut route, case.size, graph.leaper, moves, |square, left| {
-            self.moves_to(graph.mask(square)) == Some(left)
+            graph.is_open(square) && self.moves_to(graph, square) == Some(left)
         });
         route.reverse();
         Ok(route)
@@ -102,17 +102,18 @@ impl MapBuilder {
     }
 
     /// The most memory that the builder can hold after its next step.
-    pub fn bytes_needed(&self, tiling: Tiling) -> usize {
+    pub fn bytes_needed(&self, graph: Graph) -> usize {
         let halves = if self.depth + WORK_PER_STEP < u16::MAX.into() { 1 } else { 2 };
-        tiling.tiles().saturating_mul(Bfs::BYTES_PER_TILE + halves * size_of::<Entries>())
+        let for_search = graph.tiling.tiles().saturating_mul(Bfs::BYTES_PER_TILE);
+        for_search.saturating_add(graph.slots().saturating_mul(halves * size_of::<Entries>()))
     }
 
     /// Does one step of work, and returns whether the map is complete.
     pub fn build_step(&mut self, graph: Graph, task: &dyn Task) -> Result<bool, Interrupted> {
         let Self { map: CachedMap { source, low_bits, high_bits }, bfs, depth } = self;
-        let tiles = graph.tiling.tiles();
+        let slots = graph.slots();
         if low_bits.is_empty() {
-            *low_bits = vec![Entries::default(); tiles];
+            *low_bits = vec![Entries::default(); slots];
             bfs.begin(graph, &[*source]);
         }
         task.check()?;
@@ -120,10 +121,10 @@ impl MapBuilder {
         while !bfs.frontier(0).is_empty() && bfs.work() < step_end {
             *depth += 1;
             let [a, b, c, d] = depth.to_le_bytes();
-            record(low_bits, bfs.frontier(0), u16::from_le_bytes([a, b]));
+            record(low_bits, graph, bfs.frontier(0), u16::from_le_bytes([a, b]));
             if *depth > u16::MAX.into() {
-                high_bits.resize(tiles, Entries::default());
-                record(high_bits, bfs.frontier(0), u16::from_le_bytes([c, d]));
+                high_bits.resize(slots, Entries::default());
+                record(high_bits, graph, bfs.frontier(0), u16::from_le_bytes([c, d]));
             }
             bfs.expand(graph, 0);
         }
@@ -147,19 +148,22 @@ impl MapBuilder {
     }
 }
 
-/// The index of a square's entry among those of all tiles.
+/// The index of an open square's entry among those of all slots.
 #[inline]
-pub fn entry_index(TileMask { tile, bits }: TileMask) -> usize {
-    tile * SQUARES_PER_TILE + bits.trailing_zeros() as usize / 2
+pub fn entry_index(graph: Graph, square: Square) -> usize {
+    let TileMask { tile, bits } = graph.mask(square);
+    graph.slot(tile) * SQUARES_PER_TILE + bits.trailing_zeros() as usize / 2
 }
 
 /// Sets the entries of a frontier's squares, which must still be zero. Writing whole rows is
 /// quicker than a loop over squares, whose end cannot be predicted.
-fn record(tiles: &mut [Entries], frontier: &[TileMask], value: u16) {
+fn record(slots: &mut [Entries], graph: Graph, frontier: &[TileMask], value: u16) {
     let bits_of_entries = u16x8::from_array(array::from_fn(|entry| 0b11 << (2 * entry)));
     for &TileMask { tile, bits } in frontier {
         let rows = bits.to_le_bytes();
-        for (entries, &rows) in tiles[tile].as_chunks_mut().0.iter_mut().zip(rows.as_chunks().0) {
+        for (entries, &rows) in
+            slots[graph.slot(tile)].as_chunks_mut().0.iter_mut().zip(rows.as_chunks().0)
+        {
             let own_bits = u16x8::splat(u16::from_le_bytes(rows)) & bits_of_entries;
             let added = !own_bits.simd_eq(u16x8::ZERO) & u16x8::splat(value);
             *entries = (u16x8::from_array(*entries) | added).to_array();

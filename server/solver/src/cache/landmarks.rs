@@ -1,20 +1,24 @@
 //! ALT landmarks: distance maps that are kept to [bound](super::bounds) the searches of other
 //! cases.
 //!
-//! Unpacked landmarks prune a frontier tile by tile. Packed ones prune it square by square, which
-//! leaves it thinner.
+//! Landmarks are added one at a time, each with a map of its own. A full set is then
+//! [packed](super::packed_landmarks), if it fits.
 //!
 //! An *entry* is as in a cached map: the distance plus one, or 0 for "not reached". Here it is
 //! capped at [`FAR`]. A cap can only narrow the difference of two entries, so lower bounds still
 //! hold.
 
-use std::{array, sync::Arc};
+use std::sync::Arc;
 
-use wide::{i16x16, u8x64, u16x8, u16x16};
+use wide::{i16x16, u16x16};
 
-use super::distance_map::{CachedMap, Entries, SQUARES_PER_TILE};
+use super::{
+    distance_map::{CachedMap, Entries},
+    packed_landmarks::{self, PackedLandmarks},
+};
 use crate::{
-    bfs::bitboard::Tiling,
+    bfs::frontier::Graph,
+    board::Square,
     memory::{Reservation, Reserved},
 };
 
@@ -26,27 +30,24 @@ const MAX_LANDMARKS: usize = GROUP * MAX_GROUPS;
 /// The highest entry. It also stands for the distance to a square that was not reached.
 pub const FAR: i16 = i16::MAX;
 
-/// On a board of more tiles (about 170x170), packed entries do not stay in the CPU cache, and
-/// ranges are quicker.
-const MAX_TILES_PACKED: usize = 1 << 10;
+/// Packing is one step that cannot yield, so it is limited to boards of about 720x720.
+const MAX_TILES_PACKED: usize = 1 << 14;
 
 /// A board's landmarks. They are immutable, so searches read them without a lock.
 #[derive(Debug)]
 pub enum Landmarks {
     Unpacked(UnpackedLandmarks),
-    /// The full set, on a small board where every entry fits in a byte.
-    Packed(Reserved<Vec<PackedEntries>>),
+    /// The full set, where no distance is over 509.
+    Packed(Reserved<PackedLandmarks>),
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct UnpackedLandmarks {
+    pub sources: Vec<Square>,
     pub maps: Vec<Arc<Reserved<Vec<Entries>>>>,
     /// For each group, the ranges of each tile.
     pub ranges: Vec<Arc<Reserved<Vec<MoveRanges>>>>,
 }
-
-/// For each square of a tile, the entries of every landmark, in one cache line.
-pub type PackedEntries = [u8x64; SQUARES_PER_TILE];
 
 /// The nearest and the farthest of some squares, for each landmark of a group. The two fields have
 /// different units, so that an unreached square widens neither: it is [`FAR`] moves, but entry 0.
@@ -83,19 +84,21 @@ impl Landmarks {
     pub fn bytes(&self) -> usize {
         match self {
             Self::Packed(tiles) => tiles.reservation.bytes(),
-            Self::Unpacked(UnpackedLandmarks { maps, ranges }) => {
+            Self::Unpacked(UnpackedLandmarks { maps, ranges, .. }) => {
                 let maps = maps.iter().map(|map| map.reservation.bytes());
                 maps.chain(ranges.iter().map(|group| group.reservation.bytes())).sum()
             }
         }
     }
 
+    pub fn is_full(&self) -> bool {
+        !matches!(self, Self::Unpacked(unpacked) if unpacked.maps.len() < MAX_LANDMARKS)
+    }
+
     /// A copy to add a landmark to, or `None` if the set is full.
     pub fn copy_to_extend(&self) -> Option<UnpackedLandmarks> {
         match self {
-            Self::Unpacked(unpacked) if unpacked.maps.len() < MAX_LANDMARKS => {
-                Some(unpacked.clone())
-            }
+            Self::Unpacked(unpacked) if !self.is_full() => Some(unpacked.clone()),
             _ => None,
         }
     }
@@ -103,24 +106,25 @@ impl Landmarks {
 
 impl UnpackedLandmarks {
     /// The most memory that [`Self::with`] takes, apart from the new map's own.
-    pub fn bytes_to_add(&self, tiling: Tiling) -> usize {
-        let packing = if self.may_pack_next(tiling) { size_of::<PackedEntries>() } else { 0 };
-        tiling.tiles() * (size_of::<MoveRanges>() + packing)
+    pub fn bytes_to_add(&self, graph: Graph) -> usize {
+        let packing = if self.may_pack_next(graph) { PackedLandmarks::BYTES_PER_SLOT } else { 0 };
+        graph.slots() * (size_of::<MoveRanges>() + packing)
     }
 
     /// Adds a landmark. Each new table takes its share of `reservation`.
     pub fn with(
         mut self,
         map: CachedMap,
-        tiling: Tiling,
+        graph: Graph,
         reservation: &mut Reservation,
     ) -> Landmarks {
-        let may_pack = self.may_pack_next(tiling);
+        self.sources.push(map.source());
+        let may_pack = self.may_pack_next(graph);
         let (group, at) = (self.maps.len() / GROUP, self.maps.len() % GROUP);
         // Searches may be reading the group's table, so it is copied rather than changed.
         let mut ranges = match self.ranges.drain(group..).next() {
             Some(ranges) => ranges.value.clone(),
-            None => vec![MoveRanges::default(); tiling.tiles()],
+            None => vec![MoveRanges::default(); graph.slots()],
         };
         let map = map.into_capped(FAR.cast_unsigned());
         for (tile, &entries) in ranges.iter_mut().zip(&map) {
@@ -134,34 +138,18 @@ impl UnpackedLandmarks {
         self.ranges.push(Arc::new(reserved_table(ranges, reservation)));
 
         let mut ranges = self.ranges.iter().flat_map(|group| group.iter());
-        if may_pack && ranges.all(|tile| tile.highest_entries.reduce_max() <= u8::MAX.into()) {
-            Landmarks::Packed(reserved_table(
-                (0..tiling.tiles()).map(|tile| self.packed(tile)).collect(),
-                reservation,
-            ))
+        if may_pack
+            && ranges.all(|tile| tile.highest_entries.reduce_max() <= packed_landmarks::MAX_ENTRY)
+        {
+            let packed = PackedLandmarks::new(&self, graph);
+            Landmarks::Packed(reservation.split(packed.bytes()).holding(packed))
         } else {
             Landmarks::Unpacked(self)
         }
     }
 
-    fn may_pack_next(&self, tiling: Tiling) -> bool {
-        self.maps.len() == MAX_LANDMARKS - 1 && tiling.tiles() <= MAX_TILES_PACKED
-    }
-
-    /// Transposes in blocks of eight squares by eight pairs of landmarks, a pair to a lane.
-    fn packed(&self, tile: usize) -> PackedEntries {
-        let mut squares = [[[0; GROUP]; MAX_GROUPS]; SQUARES_PER_TILE];
-        for (group, maps) in self.maps.as_chunks::<GROUP>().0.iter().enumerate() {
-            let maps = maps.each_ref().map(|map| map[tile].as_chunks::<8>().0);
-            for (block, squares) in squares.as_chunks_mut::<8>().0.iter_mut().enumerate() {
-                let eight = |landmark: usize| u16x8::from_array(maps[landmark][block]);
-                let pairs = array::from_fn(|pair| eight(2 * pair) | eight(2 * pair + 1) << 8);
-                for (square, pairs) in squares.iter_mut().zip(u16x8::transpose(pairs)) {
-                    square[group] = pairs.to_ne_bytes();
-                }
-            }
-        }
-        squares.map(|groups| u8x64::from_array(array::from_fn(|at| groups.as_flattened()[at])))
+    fn may_pack_next(&self, graph: Graph) -> bool {
+        self.maps.len() == MAX_LANDMARKS - 1 && graph.slots() <= MAX_TILES_PACKED
     }
 }
 

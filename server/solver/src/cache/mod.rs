@@ -17,6 +17,7 @@ mod build;
 pub mod distance_map;
 pub mod landmarks;
 pub mod lru;
+mod packed_landmarks;
 mod store;
 
 use std::sync::{Arc, OnceLock};

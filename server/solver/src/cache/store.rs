@@ -15,7 +15,7 @@ use super::{
     lru::{Cached, Lru, Tick},
 };
 use crate::{
-    bfs::{bitboard::Tiling, frontier::Graph},
+    bfs::frontier::Graph,
     board::{BoardSize, Case, Moves, Query, Square},
     memory::{MemoryPool, Priority, Reservation, Reserved},
     task::Task,
@@ -29,7 +29,7 @@ const MAX_ENDPOINT_MAPS: usize = 256;
 const MAX_SEARCHES_PER_ENDPOINT: usize = 2;
 
 pub struct MapStore {
-    tiling: Tiling,
+    size: BoardSize,
     lru: Arc<Lru>,
     policy: Reserved<AdmissionPolicy>,
     endpoint_maps: VecDeque<(Square, Cached<Reserved<CachedMap>>)>,
@@ -73,10 +73,9 @@ pub enum Plan {
 impl MapStore {
     pub fn new(graph: Graph, lru: &Arc<Lru>, memory: &Arc<dyn MemoryPool>) -> Self {
         Self {
-            tiling: graph.tiling,
+            size: graph.tiling.size(),
             lru: Arc::clone(lru),
-            policy: Reservation::empty(memory)
-                .holding(AdmissionPolicy::new(graph.tiling, graph.leaper)),
+            policy: Reservation::empty(memory).holding(AdmissionPolicy::new(graph)),
             endpoint_maps: VecDeque::new(),
             landmarks: None,
             build: Build::None,
@@ -89,7 +88,7 @@ impl MapStore {
     }
 
     pub fn size(&self) -> BoardSize {
-        self.tiling.size()
+        self.size
     }
 
     pub fn has_maps(&self) -> bool {
@@ -105,7 +104,7 @@ impl MapStore {
             self.policy.record_case(0, moves);
             return Plan::Hit(moves, map);
         }
-        if let Some(job) = self.take_job(query.case, task) {
+        if let Some(job) = self.take_job(graph, query.case, task) {
             return Plan::Build(job);
         }
         let ends = query.case.ends();
@@ -117,7 +116,9 @@ impl MapStore {
             return Plan::Park;
         }
         self.searching.push(ends);
-        Plan::Search(self.landmarks.as_ref().and_then(Cached::get))
+        let landmarks = self.landmarks.as_ref().and_then(Cached::get);
+        self.policy.set_landmarks_full(landmarks.as_deref().is_some_and(Landmarks::is_full));
+        Plan::Search(landmarks)
     }
 
     /// The report is `None` if the search was cancelled or failed.
@@ -194,7 +195,7 @@ impl MapStore {
     }
 
     /// The paused job or a newly admitted one, if it has the memory for its next step.
-    fn take_job(&mut self, case: Case, task: &dyn Task) -> Option<Box<BuildJob>> {
+    fn take_job(&mut self, graph: Graph, case: Case, task: &dyn Task) -> Option<Box<BuildJob>> {
         let (mut job, has_started) = match mem::replace(&mut self.build, Build::None) {
             Build::None => (self.admit(case)?, false),
             Build::Pending(job) => (job, false),
@@ -205,9 +206,9 @@ impl MapStore {
             }
         };
         let has_memory = if has_started {
-            Poll::Ready(self.reserve_next_step(&mut job))
+            Poll::Ready(self.reserve_next_step(&mut job, graph))
         } else {
-            self.reserve_first_step(&mut job, case, task)
+            self.reserve_first_step(&mut job, graph, case, task)
         };
         self.lacks_memory = has_memory == Poll::Ready(false);
         match has_memory {
@@ -241,10 +242,11 @@ impl MapStore {
     fn reserve_first_step(
         &mut self,
         job: &mut BuildJob,
+        graph: Graph,
         case: Case,
         task: &dyn Task,
     ) -> Poll<bool> {
-        let bytes = job.bytes_needed(self.tiling).max(self.deep_map_bytes);
+        let bytes = job.bytes_needed(graph).max(self.deep_map_bytes);
         // Only a case that is about to park may join the queue. Any other might be the last of its
         // batch, and then nothing would come back to take the turn.
         let waker = case.ends().contains(&job.source()).then(|| task.waker());
@@ -263,8 +265,8 @@ impl MapStore {
 
     /// A map grows if its distances outgrow 16 bits. A build that holds memory must not wait for
     /// more, so if none is free it is abandoned, and the next asks for all of it from the start.
-    fn reserve_next_step(&mut self, job: &mut BuildJob) -> bool {
-        let bytes = job.bytes_needed(self.tiling);
+    fn reserve_next_step(&mut self, job: &mut BuildJob, graph: Graph) -> bool {
+        let bytes = job.bytes_needed(graph);
         if bytes <= job.builder.reservation.bytes() {
             return true;
         }

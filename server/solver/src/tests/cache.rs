@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::*;
 use crate::{
-    bfs::bitboard::Tiling,
+    bfs::frontier::Graph,
     cache::admission::{AdmissionPolicy, SearchReport},
 };
 
@@ -74,7 +74,7 @@ fn landmarks_cut_the_searches_on_structured_boards_to_a_fraction() {
 fn searches_that_end_during_a_build_do_not_use_up_the_credit() {
     let fixture = Fixture::new(&Board::open(130, 130), KNIGHT);
     let [taken_at_once, taken_late] = [1, 10].map(|searches_per_map| {
-        let mut policy = AdmissionPolicy::new(Tiling::of(fixture.size), Leaper::KNIGHT);
+        let mut policy = AdmissionPolicy::new(Graph::new(fixture.size, None, Leaper::KNIGHT));
         let cases: Vec<Case> = (0..1000)
             .map(|at| fixture.case((at % 100, at / 100), (at % 100, 20 + at / 100)))
             .collect();
@@ -187,4 +187,18 @@ fn reservations_cover_landmarks_and_their_packing() {
     });
     // Packing needs memory for both forms, and then keeps the smaller.
     assert!(few < packed && packed < unpacked, "{few}, {packed}, {unpacked}");
+}
+
+#[test]
+fn a_map_of_a_mostly_blocked_board_is_only_as_large_as_its_open_part() {
+    let mut rng = Rng::with_seed(1);
+    let board = layouts::tunnels(512, &mut rng);
+    let mut fixture = Fixture::new(&board, KNIGHT);
+    let mut cases = [(); 500].map(|()| ((256, 256), board.random_open_square(&mut rng))).to_vec();
+    // A blocked target in the same batch has no entry in the map.
+    cases.push(((256, 256), (511, 511)));
+    let batch = Batch::new(cases.iter().map(|&(start, end)| fixture.case(start, end)).collect());
+    (0..500).for_each(|index| _ = fixture.answer(batch.query(index)));
+    assert_eq!((fixture.buffers.stats.maps_built, batch.answer(500)), (1, None));
+    assert!(fixture.memory.reserved() < 512 * 512, "{}", fixture.memory.reserved());
 }

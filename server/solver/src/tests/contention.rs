@@ -66,8 +66,8 @@ impl Server {
     fn new(builds: f64, seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
         let board = Board::scattered(SIDE, SIDE, 0.4, &mut rng);
-        let tiling = Tiling::of(BoardSize::new(SIDE, SIDE).unwrap());
-        let build = u32::try_from(MapBuilder::new(square((0, 0))).bytes_needed(tiling)).unwrap();
+        let graph = Graph::new(BoardSize::new(SIDE, SIDE).unwrap(), None, Leaper::KNIGHT);
+        let build = u32::try_from(MapBuilder::new(square((0, 0))).bytes_needed(graph)).unwrap();
         #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss)]
         let limit = (builds * f64::from(build)) as usize;
         Self { shared: Fixture::with_memory(&board, KNIGHT, limit), board, rng, parks: 0 }

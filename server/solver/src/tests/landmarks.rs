@@ -25,11 +25,7 @@ fn landmarks(fixture: &Fixture, sources: &[Xy]) -> Landmarks {
         let mut builder = MapBuilder::new(square(source));
         while !builder.build_step(graph(fixture), &fixture.is_cancelled).unwrap() {}
         let reservation = &mut Reservation::empty(&fixture.memory);
-        landmarks.copy_to_extend().unwrap().with(
-            builder.finish(),
-            graph(fixture).tiling,
-            reservation,
-        )
+        landmarks.copy_to_extend().unwrap().with(builder.finish(), graph(fixture), reservation)
     };
     sources.iter().fold(Landmarks::Unpacked(UnpackedLandmarks::default()), add)
 }
@@ -55,7 +51,15 @@ fn the_last_landmark_packs_them_all_and_the_answers_stay_exact() {
     let mut rng = Rng::with_seed(1);
     let mut walled = layouts::rooms(90, &mut rng);
     layouts::paint(&mut walled, (40, 0), (5, 90), true);
-    for board in [layouts::rooms(90, &mut rng), walled, Board::scattered(90, 60, 0.6, &mut rng)] {
+    // The last two are checked tile by tile, and the last keeps entries only for its open tiles.
+    let boards = [
+        layouts::rooms(90, &mut rng),
+        walled,
+        Board::scattered(90, 60, 0.6, &mut rng),
+        layouts::streets(190, &mut rng),
+        layouts::tunnels(400, &mut rng),
+    ];
+    for board in boards {
         for piece in [KNIGHT, (1, 3), (2, 3)] {
             let fixture = Fixture::new(&board, piece);
             let mut squares = || [(); 64].map(|()| board.random_open_square(&mut rng));
@@ -70,14 +74,14 @@ fn the_last_landmark_packs_them_all_and_the_answers_stay_exact() {
 }
 
 #[test]
-fn landmarks_are_packed_only_if_every_entry_fits_in_a_byte() {
-    for farthest in [254, 255] {
+fn landmarks_are_packed_only_if_half_of_every_entry_fits_in_a_byte() {
+    for farthest in [509, 510] {
         let mut board = Board::open(farthest + 2, 1);
         layouts::paint(&mut board, (farthest + 1, 0), (1, 1), true);
         let (piece, mut ends) = ((0, 1), (0..=farthest).map(|x| (x, 0)).collect::<Vec<_>>());
         let fixture = Fixture::new(&board, piece);
         let landmarks = landmarks(&fixture, &[(0, 0); 64]);
-        assert_eq!(matches!(landmarks, Landmarks::Packed(_)), farthest == 254);
+        assert_eq!(matches!(landmarks, Landmarks::Packed(_)), farthest == 509);
         for _ in 0..3 {
             check(&board, piece, &fixture, &landmarks, &ends);
             ends.rotate_right(1);

@@ -1,5 +1,7 @@
 //! Seeded square boards that are shaped like real maps. Every wall is too thick for a knight.
 
+use std::f64::consts::TAU;
+
 use fastrand::Rng;
 
 use super::oracle::{Board, Xy};
@@ -86,6 +88,30 @@ pub fn rooms(side: i32, rng: &mut Rng) -> Board {
             if rng.u8(..5) > 0 {
                 paint(&mut board, (left + rng.i32(0..16), top + 18), (3, 2), false);
             }
+        }
+    }
+    board
+}
+
+/// A mine: solid rock, with a few long tunnels 4 wide that wander and now and then cross. Nine
+/// tenths of it are blocked.
+pub fn tunnels(side: i32, rng: &mut Rng) -> Board {
+    const WIDTH: i32 = 4;
+    let mut board = Board::open(side, side);
+    board.blocked.fill(true);
+    let mut dug = vec![(side / 2, side / 2)];
+    while dug.len() < (side * side / 40) as usize {
+        let (x, y) = dug[rng.usize(..dug.len())];
+        let (mut x, mut y, mut heading) = (f64::from(x), f64::from(y), rng.f64() * TAU);
+        let inside = 0.0..f64::from(side - WIDTH);
+        for _ in 0..side {
+            heading += (rng.f64() - 0.5) / 2.0;
+            (x, y) = (x + heading.cos(), y + heading.sin());
+            if !inside.contains(&x) || !inside.contains(&y) {
+                break;
+            }
+            dug.push((x as i32, y as i32));
+            paint(&mut board, (x as i32, y as i32), (WIDTH, WIDTH), false);
         }
     }
     board

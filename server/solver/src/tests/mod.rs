@@ -217,3 +217,18 @@ fn a_new_size_of_open_board_needs_no_setting_up() {
     assert_eq!(allocated / table, 5);
     assert_eq!(fixture.work(), 5000);
 }
+
+#[test]
+fn among_few_obstacles_most_counts_need_no_breadth_first_search() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let board = Board::scattered(300, 300, 0.05, &mut rng);
+    let mut fixture = Fixture::with_memory(&board, KNIGHT, 0);
+    let is_searched = |_: &u32| {
+        let [start, target] = [(); 2].map(|()| board.random_open_square(&mut rng));
+        let work_before = fixture.work();
+        assert_eq!(fixture.moves(start, target), board.distance(KNIGHT, start, target));
+        fixture.work() > work_before
+    };
+    let searched = (0..300).filter(is_searched).count();
+    assert!(searched < 45, "{searched}");
+}

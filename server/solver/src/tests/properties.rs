@@ -83,6 +83,16 @@ fn on_structured_boards() {
 }
 
 #[test]
+fn on_mostly_blocked_boards() {
+    let mut rng = Rng::with_seed(6);
+    let mut cache_hits = 0;
+    for piece in [KNIGHT; 3].into_iter().chain(PIECES) {
+        cache_hits += check(&layouts::tunnels(rng.i32(100..250), &mut rng), piece, &mut rng);
+    }
+    assert!(cache_hits > 1000, "{cache_hits}");
+}
+
+#[test]
 fn on_scattered_and_open_boards() {
     let mut rng = Rng::with_seed(2);
     for share in [0.0, 0.05, 0.2, 0.5, 0.65] {
