@@ -306,6 +306,9 @@ fn connection_flags_are_left_out_of_the_help_and_still_work() {
     for args in [[&["check"], &connection[..], &["true"]], [&connection, &["check"], &["true"]]] {
         client(&args.concat(), "").fails(3, "cannot reach");
     }
+    let mut by_variable = command(binary("knight-client"));
+    by_variable.env("KNIGHT_ADDR", &closed.address).args(["check", "true"]);
+    Client::spawn(&mut by_variable).finish().fails(3, "cannot reach");
 }
 
 #[test]

@@ -74,6 +74,20 @@ fn a_flag_that_is_only_mentioned_is_not_defined() {
     assert_eq!(defined_in(help), ["-k", "--key", "KNIGHT_KEY"].into());
 }
 
+/// The connection flags that `check` takes, and their variables. Only the main help lists them.
+fn unlisted_in_check() -> Vec<String> {
+    let run = |args: &[&str]| Client::spawn(program(None, "knight-client").args(args)).finish();
+    let is_refused = |flag: &str| run(&["check", flag]).stderr.contains("unexpected argument");
+    assert!(is_refused("--no-such-flag"));
+    let help = run(&["--help"]).ok();
+    let names = defined_in(help.split_once("\nConnection:").unwrap().1);
+    names
+        .into_iter()
+        .filter(|name| !(name.starts_with('-') && is_refused(name)))
+        .map(String::from)
+        .collect()
+}
+
 #[test]
 fn every_released_flag_is_still_there() {
     let commands = ["", "show", "map", "gen", "check", "health"].map(|it| ("knight-client", it));
@@ -83,9 +97,11 @@ fn every_released_flag_is_still_there() {
             Client::spawn(asking.args(subcommand.split_whitespace()).arg("--help")).finish().ok()
         };
         let today = help(None);
+        let unlisted = if subcommand == "check" { unlisted_in_check() } else { Vec::new() };
         for release in RELEASES {
             let released = help(Some(release));
-            let (before, now) = (defined_in(&released), defined_in(&today));
+            let (before, mut now) = (defined_in(&released), defined_in(&today));
+            now.extend(unlisted.iter().map(String::as_str));
             assert!(before.len() > 10, "{before:?}");
             assert_eq!(before.difference(&now).next(), None, "gone from {name} {subcommand}");
         }
