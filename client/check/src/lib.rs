@@ -6,7 +6,7 @@
 //!
 //! # The main types
 //!
-//! [`check`] takes a [`Solution`], some [`TestInput`]s such as [`built_in_inputs`], and an [`Oracle`]
+//! [`check()`] takes a [`Solution`], some [`TestInput`]s such as [`built_in_inputs`], and an [`Oracle`]
 //! that gives the right answers. It returns an [`Outcome`], which has a [`Trial`] for each input that
 //! passed, and perhaps a [`Failure`]. The command makes its report from that.
 //!
@@ -27,7 +27,7 @@
 //! - A failure stands. A rerun excuses only start-up time and a missing `dev/stdin`.
 //! - Time limits are in CPU time, so a busy machine changes no verdict.
 //! - A [`Hint`] is given only on evidence from a run.
-//! - No process of the solution outlives its run, even after Ctrl-C. To ensure that, [`check`] handles
+//! - No process of the solution outlives its run, even after Ctrl-C. To ensure that, [`check()`] handles
 //!   this process's signals and reaps all its children, so only one check may run at a time.
 //!
 //! # Adding a language
