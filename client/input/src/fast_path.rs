@@ -8,7 +8,7 @@ use std::{hint, iter};
 
 use wide::u8x32;
 
-use super::{lines::Lines, reading::Reading};
+use super::{collector::Reading, lines::Lines};
 use crate::notation::{Notation, WrittenCase, WrittenSquare};
 
 /// A case is looked for in 32 bytes. The rest is room for reading a word at the end of them.

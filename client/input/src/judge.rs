@@ -4,10 +4,10 @@
 //! where it is and never shifts the cases after it.
 
 use super::{
+    collector::Reading,
+    error::{InputError, Result, number},
     fast_path, lexer,
     lines::Lines,
-    problem::{InputError, Result, number},
-    reading::Reading,
 };
 use crate::{notation::WrittenCase, wording::count};
 

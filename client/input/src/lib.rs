@@ -2,23 +2,23 @@
 //!
 //! From bytes to cases, in constant memory.
 //!
-//! [`lines`] makes lines of the bytes, and [`lexer`] words of a line. [`opening`]
+//! [`lines`] makes lines of the bytes, and [`lexer`] words of a line. [`sniff`]
 //! decides once how the input is laid out. Then [`judge`], [`pairs`] or [`table`] reads it, with no
 //! more guessing. None waits for more text than a case needs, and the cases do not depend on where
 //! one read ends and the next begins.
 
 #![allow(missing_docs, clippy::missing_errors_doc, clippy::must_use_candidate)]
 
-pub mod board_file;
+pub mod board;
+mod collector;
+mod error;
 mod fast_path;
 mod judge;
 mod lexer;
 mod lines;
 pub mod notation;
-mod opening;
 mod pairs;
-mod problem;
-mod reading;
+mod sniff;
 mod squares;
 mod table;
 #[cfg(test)]
@@ -27,21 +27,21 @@ pub mod wording;
 
 use std::mem;
 
-use self::{
-    judge::Judge,
-    lines::Lines,
-    opening::Layout,
-    problem::Result,
-    reading::Reading,
-    table::{Columns, Table},
-};
 pub use self::{
+    collector::Parsed,
+    error::InputError,
     lines::Source,
-    opening::{ChosenColumns, Flags, Given},
-    problem::InputError,
-    reading::Parsed,
+    sniff::{ChosenColumns, Flags, Given},
     squares::square,
     table::{BadRow, SlotKind, TableText},
+};
+use self::{
+    collector::Reading,
+    error::Result,
+    judge::Judge,
+    lines::Lines,
+    sniff::Layout,
+    table::{Columns, Table},
 };
 use crate::notation::Shared;
 
@@ -78,7 +78,7 @@ impl Cases {
         let (label, is_terminal) = (source.label.clone(), source.is_terminal);
         let labelled = |error: InputError| error.between(&label, "");
         let mut lines = Lines::new(source, MAX_HELD_MIB).map_err(labelled)?;
-        let layout = opening::decide(&mut lines, flags).map_err(labelled)?;
+        let layout = sniff::decide(&mut lines, flags).map_err(labelled)?;
         Ok(Self { label, is_terminal, lines, layout })
     }
 

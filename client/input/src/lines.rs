@@ -11,9 +11,9 @@ use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::{
+    error::{InputError, Result},
     fast_path::positions,
     lexer,
-    problem::{InputError, Result},
 };
 
 /// One read becomes one batch, so this also sets the size of requests.

@@ -1,11 +1,11 @@
 //! Pairs: a case a line, `e2 e4` or `x y x y`. If all cases share one end, a line has just the other.
 
 use super::{
+    collector::Reading,
+    error::Result,
     fast_path::{self, chess_pair, numeric_pair},
     lexer,
     lines::Lines,
-    problem::Result,
-    reading::Reading,
     squares,
 };
 use crate::{notation::Shared, wording::quoted};

@@ -9,7 +9,7 @@ use std::{
 
 use futures_util::{FutureExt, StreamExt};
 use knight_client_core::Error;
-use knight_input::{board_file::BoardFile, notation::WrittenCase};
+use knight_input::{board::BoardFile, notation::WrittenCase};
 
 use super::{
     error::{CommandError, Result, tell},

@@ -9,7 +9,7 @@ use std::{
 use clap::{ValueHint, builder::PathBufValueParser};
 use knight_client_core::batch::Rules;
 use knight_input::{
-    board_file::BoardFile,
+    board::BoardFile,
     notation::{WrittenCase, WrittenSquare},
 };
 

@@ -3,24 +3,24 @@
 
 #![expect(clippy::inline_always, reason = "a result in memory costs more than reading its row")]
 
-mod copy;
 mod header;
 mod row;
+mod slots;
 
 pub use self::{
-    copy::{SlotKind, TableText},
     header::{Columns, Header},
     row::Row,
+    slots::{SlotKind, TableText},
 };
 use self::{
     header::{Fault, RowCase},
     row::MAX_ROW_BYTES,
 };
 use super::{
+    collector::Reading,
+    error::{InputError, Result},
     lexer,
     lines::{Lines, Place},
-    problem::{InputError, Result},
-    reading::Reading,
 };
 use crate::{notation::WrittenSquare, wording::quoted};
 

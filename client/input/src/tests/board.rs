@@ -1,15 +1,15 @@
 use super::cut;
-use crate::board_file;
+use crate::board;
 
 #[test]
-fn a_board_file_gives_blocked_and_marked_squares() {
+fn a_board_gives_blocked_and_marked_squares() {
     for file in ["K.#\n*.H\n", "3 2\r\ns.#\r\n\r\n#.t", "\u{feff}3,2,\nS,.,#\n#,.,T\n"] {
-        let expected = board_file::BoardFile {
+        let expected = board::BoardFile {
             board: knight_client_core::Board::with_bitmap(3, 2, vec![0b00_1100]),
             start: Some(knight_client_core::Square { x: 0, y: 0 }),
             target: Some(knight_client_core::Square { x: 2, y: 1 }),
         };
-        assert_eq!(board_file::read(cut(file, vec![1])).unwrap(), expected);
+        assert_eq!(board::read(cut(file, vec![1])).unwrap(), expected);
     }
 }
 
@@ -28,7 +28,7 @@ fn a_malformed_board_is_reported_by_line_and_column() {
         ("1 2 3\n", "line 1: found \"1 2 3\""),
         ("\n", "the board is empty"),
     ] {
-        let error = board_file::read(cut(file, vec![2])).unwrap_err().to_string();
+        let error = board::read(cut(file, vec![2])).unwrap_err().to_string();
         assert!(error.contains(message), "{file:?} gave {error:?}");
     }
 }

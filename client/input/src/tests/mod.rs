@@ -167,7 +167,7 @@ proptest! {
             let in_pieces = parse_source(cut(&bytes, lengths.clone()), flags);
             prop_assert_eq!(without_hint(parse(&bytes, flags)), without_hint(in_pieces));
         }
-        let board = |lengths| board_file::read(cut(&bytes, lengths)).map_err(|error| error.to_string());
+        let board = |lengths| board::read(cut(&bytes, lengths)).map_err(|error| error.to_string());
         prop_assert_eq!(board(vec![usize::MAX]), board(lengths));
     }
 }

@@ -9,7 +9,7 @@ use clap::{
 use knight_client_core::{Board, Leaper, Square};
 use knight_input::{
     Given, Source,
-    board_file::BoardFile,
+    board::BoardFile,
     notation::{Notation, WrittenSquare},
     wording::quoted,
 };
@@ -84,7 +84,7 @@ impl BoardFlags {
             (Some(_), Some(_)) => {
                 return Err(CommandError::Usage("--size cannot be used with --board".into()));
             }
-            (None, Some(path)) => return Ok(knight_input::board_file::read(Source::open(path)?)?),
+            (None, Some(path)) => return Ok(knight_input::board::read(Source::open(path)?)?),
             (size, None) => size.cloned().unwrap_or_else(|| Board::open(USUAL_SIDE, USUAL_SIDE)),
         };
         Ok(BoardFile { board, start: None, target: None })

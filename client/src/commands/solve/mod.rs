@@ -1,9 +1,8 @@
 //! The main job: one thread reads the cases, while this one has them solved and prints the answers.
 
-mod append;
 mod args;
-mod json;
-mod print;
+mod output;
+mod printer;
 
 use std::{
     io::{self, IsTerminal},
@@ -18,7 +17,7 @@ pub use self::args::Args;
 use knight_client_core::batch::Batch;
 use knight_input::{Parsed, Source, notation::WrittenCase, wording::count};
 
-use self::print::{Aside, Printer, Style};
+use self::printer::{Aside, Printer, Style};
 use super::{
     error::{CommandError, Result, tell},
     flags::ConnectionFlags,

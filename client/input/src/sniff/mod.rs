@@ -1,22 +1,22 @@
 //! The one step that decides how the input is read, from its opening lines and the flags.
 //!
-//! Above the cases stand titles, a count and a header, all optional. [`heading`] knows a header.
+//! Above the cases stand titles, a count and a header, all optional. [`candidate`] knows a header.
 //! Without one, the cases start at the first line that may be meant as one.
 
-mod columns;
-mod heading;
+mod candidate;
 mod line;
+mod roles;
 
-pub use self::columns::ChosenColumns;
+pub use self::roles::ChosenColumns;
 use self::{
-    heading::Heading,
+    candidate::Heading,
     line::{DELIMITERS, Line},
 };
 use super::{
-    Format, board_file,
+    Format, board,
+    error::{InputError, Result, number},
     judge::Judge,
     lines::Lines,
-    problem::{InputError, Result, number},
     table::{Row, Table},
 };
 use crate::wording::quoted;
@@ -91,7 +91,7 @@ pub fn decide(lines: &mut Lines, flags: &Flags) -> Result<Layout> {
         }
 
         if let Some(mut above) = above.take() {
-            let row = heading::row_at(lines, line.start, above.header.separator)?;
+            let row = candidate::row_at(lines, line.start, above.header.separator)?;
             let row = Row::of(&row, above.header.separator);
             above.make_room_for_index(&row, flags);
             let is_outdone = is_usable && !above.is_chosen && above.header.case(&row).is_err();
@@ -212,7 +212,7 @@ fn title_note(line: &Line) -> String {
 
 /// The lines are at the top.
 fn hint(lines: &mut Lines, seen: &[Line], format: &Format) -> &'static str {
-    let (top, is_board) = (lines.place, board_file::is_start_of_board(lines));
+    let (top, is_board) = (lines.place, board::is_start_of_board(lines));
     lines.go_to(top);
     let is_title = |line: &Line| !line.starts_like_a_case() && !line.is_pair();
     let is_last = |test: fn(&Line) -> bool| seen.last().is_some_and(test);

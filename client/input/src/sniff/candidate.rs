@@ -3,13 +3,13 @@
 
 use super::{
     Flags, Given, NAME_THE_COLUMNS,
-    columns::{self, Meaning, Part, Subject, as_flag},
     line::{Line, starts_like_a_case},
+    roles::{self, Meaning, Part, Subject, as_flag},
 };
 use crate::wording::quoted;
 use crate::{
+    error::{InputError, Result},
     lines::{Lines, Place},
-    problem::{InputError, Result},
     table::{Header, Row},
 };
 
@@ -56,7 +56,7 @@ impl Heading {
         }
         let row = Row::of(&text, mark);
         let names = row.cell_texts();
-        let (meanings, is_chosen, columns) = columns::meant(&names, flags);
+        let (meanings, is_chosen, columns) = roles::meant(&names, flags);
         let fault = columns.as_ref().err().cloned();
         let columns = columns.unwrap_or_default();
         let is_aligned = mark == b' ' && line.text.contains("  ");
@@ -132,7 +132,7 @@ impl Heading {
         let has_room = self.fault.is_none() && !self.is_comment && row.cells.len() > last + 1;
         if has_room && row.cells[0].end < names[0].start {
             self.header.names.insert(0, String::new());
-            let (meanings, _, columns) = columns::meant(&self.header.names, flags);
+            let (meanings, _, columns) = roles::meant(&self.header.names, flags);
             (self.meanings, self.header.columns) = (meanings, columns.unwrap_or_default());
             names.insert(0, 0..0);
             self.header.places = names;

@@ -17,9 +17,9 @@ use same_file::Handle;
 use tokio::sync::mpsc;
 
 use super::{
-    append::{Cells, OwnTable, UsersTable},
     args::Output,
-    json,
+    output::append::{Cells, OwnTable, UsersTable},
+    output::json,
 };
 use crate::commands::{error, explain, numbers, progress::Progress};
 

@@ -3,9 +3,9 @@
 use knight_client_core::{Board, Square};
 
 use super::{
+    error::{InputError, Result, number},
     lexer::{self, is_separator},
     lines::{Lines, Source},
-    problem::{InputError, Result, number},
 };
 use crate::wording::{count, quoted};
 

@@ -2,9 +2,9 @@
 
 use super::{Flags, Given};
 use crate::{
+    error::Result,
     lexer,
     lines::{Lines, Place},
-    problem::Result,
     squares,
 };
 

@@ -1,7 +1,7 @@
 //! What every format makes of its text: cases, which are held against the count.
 
 use super::{
-    problem::{InputError, Result},
+    error::{InputError, Result},
     table::{BadRow, TableText},
 };
 use crate::{

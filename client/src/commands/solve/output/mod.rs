@@ -1,0 +1,4 @@
+//! The output formats.
+
+pub mod append;
+pub mod json;
