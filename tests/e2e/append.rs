@@ -24,7 +24,10 @@ fn a_table_comes_back_with_its_own_cells_separator_and_line_ends() {
     for (table, expected) in [
         ("id,from,to\n007, a1 ,\"h8\"\n", "id,from,to,moves,error\n007, a1 ,\"h8\",6,\n"),
         ("from;to;\r\na1;h8;\"a\r\nb\"", "from;to;;moves;error\r\na1;h8;\"a\r\nb\";6;"),
-        ("\u{feff}from\tto\r\ra1\th8\r\t\r", "\u{feff}from\tto\tmoves\terror\r\ra1\th8\t6\t\r\t\r"),
+        (
+            "\u{feff}from\tto\r\ra1\th8\r\t\r",
+            "\u{feff}from\tto\tmoves\terror\r\ra1\th8\t6\t\r\t\t\t\r",
+        ),
         (
             "| from | to |\n|--|--|\n| a1 | h8 |\n",
             "| from | to |moves|error|\n|--|--|---|---|\n| a1 | h8 |6||\n",
@@ -36,6 +39,53 @@ fn a_table_comes_back_with_its_own_cells_separator_and_line_ends() {
     }
     let no_header = client(&["--append", "--columns", "start=2,target=3"], "1|a1|h8|\n");
     assert_eq!(no_header.fails(0, "a row, not a header"), "1|a1|h8||6|\n");
+}
+
+#[test]
+fn every_row_of_cells_gets_the_new_cells() {
+    let table = "id,x,y\na,1,2\n,,\n# b,0,0\n# a remark\n--,--,--\nid,x,y\nTotal,1,2\n,,\n";
+    let expected = "id,x,y,moves,error\na,1,2,1,\n,,,,\n# b,0,0,,\n# a remark\n--,--,--,---,---\n\
+                    id,x,y,moves,error\nTotal,1,2,,\n,,,,\n";
+    assert_eq!(client(&["--append", "--from", "0,0"], table).fails(0, "skipped"), expected);
+}
+
+#[test]
+fn new_cells_follow_the_gaps_of_a_table_with_single_spaces() {
+    let output = client(&["--append"], " via from to note\n0  a1 h8 \n");
+    assert_eq!(output.fails(0, ""), " via from to note moves error\n0  a1 h8  6 \"\"\n");
+}
+
+#[test]
+fn appending_twice_gets_a_note_unless_a_prefix_tells_the_columns_apart() {
+    let once = client(&["--append"], "from,to\na1,b4\n").ok();
+    let twice = client(&["--append"], &once).fails(0, "already has a column \"moves\"");
+    assert_eq!(twice, "from,to,moves,error,moves,error\na1,b4,2,,2,\n");
+    let camel = client(&["--append", "--append-prefix", "camel_", "--leaper", "1,3"], &once);
+    assert_eq!(camel.ok(), "from,to,moves,error,camel_moves,camel_error\na1,b4,2,,1,\n");
+
+    let args = ["--append", "--route", "--append-prefix", "my "];
+    let header = "from to \"my moves\" \"my route\" \"my error\"\n";
+    assert!(client(&args, "from to\na1 b3\n").ok().starts_with(header));
+    assert!(client(&args, "0\n").ok().ends_with("target_y,my moves,my route,my error\n"));
+}
+
+#[test]
+fn a_prefix_stays_text_in_a_spreadsheet() {
+    for prefix in ["=1+", "+a", "-a", "@a", " =a", "\ta", "a,=b", "a\"", "a\n", "é"] {
+        let flag = format!("--append-prefix={prefix}");
+        assert_eq!(client(&["--append", &flag], SAMPLE).fails(2, "takes it for text"), "");
+    }
+    client(&["--append-prefix", "a_"], SAMPLE).fails(2, "--append-prefix needs --append");
+}
+
+#[test]
+fn a_route_under_rows_and_columns_gets_a_note_on_its_order() {
+    let (table, note) =
+        ("from_row,from_col,to_row,to_col\n0,0,1,2\n", "a route gives its column first");
+    let appended = client(&["--append", "--route", "--size", "8"], table).fails(0, note);
+    assert!(appended.ends_with("0,0,1,2,1,\"0,0 2,1\",\n"));
+    assert_eq!(client(&["--route", "--size", "8"], table).fails(0, note), "1 0,0 2,1\n");
+    client(&["--append", "--size", "8"], table).ok();
 }
 
 #[test]
@@ -94,7 +144,7 @@ fn input_that_is_no_table_becomes_one_that_reads_the_same() {
 }
 
 #[test]
-fn json_cannot_be_appended_unless_it_is_a_variable_that_gives_way() {
+fn json_cannot_be_appended_unless_it_is_from_a_variable() {
     client(&["--append", "--json"], SAMPLE).fails(2, "--json cannot be used with --append");
     let mut with_variable = command(binary("knight-client"));
     let appending = Client::spawn(with_variable.env("KNIGHT_JSON", "true").arg("--append"));
@@ -239,6 +289,8 @@ fn take_new_columns(output: &str, table: &str, separator: &str) -> (String, Stri
             (rest, answers) = (cause.split_once('"').unwrap().1, answers + "error\n");
         } else if at_row_end && !moves.is_empty() {
             (rest, answers) = (after.strip_prefix(separator).unwrap(), answers + moves + "\n");
+        } else if at_row_end && let Some(after_empty_cells) = after.strip_prefix(separator) {
+            rest = after_empty_cells;
         } else {
             let (first, others) = rest.split_at(rest.ceil_char_boundary(1));
             (rest, kept) = (others, kept + first);

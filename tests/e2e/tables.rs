@@ -18,7 +18,7 @@ fn with_variables(variables: &[(&str, &str)], args: &str, input: &str) -> Finish
 
 /// The output of a run that went well, and had this one thing to say.
 #[track_caller]
-fn told(run: Finished, note: &str) -> String {
+fn noted(run: Finished, note: &str) -> String {
     assert_eq!(run.stderr.lines().count(), 1, "{}", run.stderr);
     run.fails(0, note)
 }
@@ -70,13 +70,13 @@ fn columns_are_chosen_by_name_or_number_and_then_nothing_is_guessed() {
     }
     assert_eq!(run("--columns target=b --from a1", "a,b\nb3,h8\n").ok(), "6\n");
     let titled = run("--columns start=a,target=b", "Moves from a to c\na,b\na1,h8\n");
-    assert_eq!(told(titled, "line 1: skipped the title"), "6\n");
+    assert_eq!(noted(titled, "line 1: skipped the title"), "6\n");
     let bad_first_row = run("--columns start=1,target=2", "a1,\na1,h8\n");
     assert_eq!(bad_first_row.fails(1, "line 1, case 1: column 2"), "error\n6\n");
 }
 
 #[test]
-fn numbers_alone_do_not_say_whether_there_is_a_header_so_the_guess_is_told() {
+fn numbers_alone_do_not_say_whether_there_is_a_header_so_the_guess_is_noted() {
     for (columns, table, kind) in [
         ("start_x=2,start_y=3,target_x=4,target_y=5", "end,p,q,r,s\n1 May,0,0,7,0\n", "the header"),
         ("start=2,target=3", "1,#N/A,#REF!\n2,a8,h8\n", "the header"),
@@ -84,7 +84,7 @@ fn numbers_alone_do_not_say_whether_there_is_a_header_so_the_guess_is_told() {
         ("start_x=2,start_y=3,target_x=4,target_y=5", "1 0 0 7 0\n", "a row"),
     ] {
         let note = format!("line 1: guessed that this line is {kind}");
-        assert_eq!(told(run(&format!("--columns {columns}"), table), &note), "5\n");
+        assert_eq!(noted(run(&format!("--columns {columns}"), table), &note), "5\n");
     }
 }
 
@@ -97,7 +97,7 @@ fn a_first_row_with_only_its_id_is_no_count() {
     let headless = run("--columns start=2,target=3", "1,,\n2,,\n3,a1,h8\n");
     assert!(headless.stderr.contains("line 1: skipped"), "{}", headless.stderr);
     assert_eq!(headless.fails(0, "line 2: skipped"), "6\n");
-    assert_eq!(told(run("", "id,from,to\n1\n2,a1,h8\n"), "line 2: read as the count"), "6\n");
+    assert_eq!(noted(run("", "id,from,to\n1\n2,a1,h8\n"), "line 2: read as the count"), "6\n");
 }
 
 #[test]
@@ -146,7 +146,7 @@ fn every_message_about_a_header_points_to_the_flag() {
         run("", table).fails(1, "--columns");
     }
     run("--size 8", "id,pick_x,pick_y,drop_x,drop_y\n1,0,0,7,0\n").fails(2, "--columns");
-    assert_eq!(told(run("--format pairs", "a,b\na1,h8\n"), "--columns"), "6\n");
+    assert_eq!(noted(run("--format pairs", "a,b\na1,h8\n"), "--columns"), "6\n");
 }
 
 #[test]
@@ -180,7 +180,7 @@ fn a_row_that_gives_no_line_is_named() {
         ("---,---,---", "line 3: skipped the rule"),
     ] {
         let table = format!("id,from,to\n1,a1,b3\n{row}\n3,a1,h8\n");
-        assert_eq!(told(run("", &table), note), "1\n6\n");
+        assert_eq!(noted(run("", &table), note), "1\n6\n");
     }
     assert_eq!(run("", "id,from,to\n--,--,--\n1,a1,b3\n\n3,a1,h8\n,,\n,,\n").ok(), "1\n6\n");
 }
@@ -189,11 +189,11 @@ fn a_row_that_gives_no_line_is_named() {
 fn quotes_swallow_no_row_in_silence() {
     for separator in ["\t", "|", ","] {
         let table = "id,from,to,note\n1,a1,h8,\"\n2,a1,b3,x\n3,a1,a1,\"\n4,a1,c2,\n";
-        let output = told(run("", &table.replace(',', separator)), "line 2: read a lone quote");
+        let output = noted(run("", &table.replace(',', separator)), "line 2: read a lone quote");
         assert_eq!(output, "6\n1\n0\n1\n");
     }
     let pasted = "from,to,note\na1,h8,\"was:\na1,b3,x\nbefore\"\n";
-    assert_eq!(told(run("", pasted), "lines 3 to 4: not answered"), "6\n");
+    assert_eq!(noted(run("", pasted), "lines 3 to 4: not answered"), "6\n");
     assert_eq!(run("", "note,from,to\n,a1,b3\n\"\none, two, three\",a1,h8\n").ok(), "1\n6\n");
 }
 
@@ -216,7 +216,7 @@ fn a_guess_is_told_with_the_flag_that_overrides_it() {
         let (_, read_as) = guessed.stderr.split_once("read as ").unwrap();
         let (columns, _) = read_as.split_once(", which --columns overrides").unwrap();
         assert_eq!(run(&format!("--columns {columns}"), table).stdout, answers);
-        assert_eq!(told(guessed, guess), answers);
+        assert_eq!(noted(guessed, guess), answers);
     }
     assert_eq!(run("--size 8", "from,to,n\nh8,g7,120\n").ok(), "4\n");
 }
@@ -240,9 +240,9 @@ fn a_table_is_read_as_people_write_it() {
         assert_eq!(run("", table).ok(), "6\n");
     }
     for cases in ["from,to\na1,h8\n", "1\n8 0 0 7 7\n"] {
-        assert_eq!(told(run("", &format!("Q3\n{cases}")), "skipped the title \"Q3\""), "6\n");
+        assert_eq!(noted(run("", &format!("Q3\n{cases}")), "skipped the title \"Q3\""), "6\n");
     }
-    assert_eq!(told(run("--format pairs", "Q3\na1 h8\n"), "skipped the title"), "6\n");
+    assert_eq!(noted(run("--format pairs", "Q3\na1 h8\n"), "skipped the title"), "6\n");
 }
 
 #[test]
@@ -295,7 +295,7 @@ fn a_board_given_as_the_cases_gets_a_hint() {
 }
 
 #[test]
-fn a_variable_that_cannot_apply_gives_way() {
+fn a_variable_that_does_not_apply_is_ignored() {
     for variable in [
         ("KNIGHT_SIZE", "5"),
         ("KNIGHT_BOARD", "absent.txt"),

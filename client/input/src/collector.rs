@@ -1,65 +1,53 @@
-//! What every format makes of its text: cases, which are held against the count.
+//! Collects the cases that a parser finds, and checks their number against the count.
 
-use super::{
-    error::{InputError, Result},
-    table::{BadRow, TableText},
-};
 use crate::{
+    chunk::Chunk,
+    error::{InputError, Result},
     notation::{Shared, WrittenCase},
     wording::{count, quoted},
 };
 
-/// What one read gave.
-#[derive(Default)]
-pub struct Parsed {
-    pub cases: Vec<WrittenCase>,
-    pub bad_rows: Vec<BadRow>,
-    /// If the input is a table that is to be written back.
-    pub table_text: Option<TableText>,
-    pub notes: Vec<String>,
-    /// The count, if the input has one.
-    pub announced: Option<u64>,
-}
-
-pub struct Reading {
+pub struct Collector {
     pub shared: Shared,
-    pub parsed: Parsed,
-    pub announced: Option<u64>,
-    /// The cases so far, bad rows among them.
-    pub read: u64,
+    /// The chunk that is being filled.
+    pub chunk: Chunk,
+    /// The number of cases that the input says it has.
+    pub count: Option<u64>,
+    /// The number of cases so far, including bad rows.
+    pub cases_read: u64,
 }
 
-impl Reading {
+impl Collector {
     pub fn push(&mut self, case: WrittenCase) {
-        self.parsed.cases.push(case);
-        self.read += 1;
+        self.chunk.cases.push(case);
+        self.cases_read += 1;
     }
 
-    /// How many more cases may come.
-    pub fn room(&self) -> u64 {
-        self.announced.map_or(u64::MAX, |announced| announced - self.read)
+    /// How many more cases the count allows.
+    pub fn remaining(&self) -> u64 {
+        self.count.map_or(u64::MAX, |count| count - self.cases_read)
     }
 
-    /// A problem with the case that is being read.
-    pub fn problem(&self, line: u64, problem: &str) -> InputError {
-        InputError::new(format!("line {line}, case {}: {problem}", self.read + 1))
+    /// The error for a problem in the case that is being read.
+    pub fn error(&self, line: u64, problem: &str) -> InputError {
+        InputError::new(format!("line {line}, case {}: {problem}", self.cases_read + 1))
     }
 
-    /// For text that comes when there is no room.
+    /// The error for text that follows the last case that the count allows.
     pub fn left_over(&self, line: u64, text: &str) -> InputError {
-        let (text, cases) = (quoted(text), count(self.read, "case"));
+        let (text, cases) = (quoted(text), count(self.cases_read, "case"));
         let found = format!("found {text} left over after the {cases} that the count announced");
         InputError::at(line, format!("{found}, expected the end of the input"))
     }
 
-    /// Refuses an end that comes before the last case, or before any.
+    /// Refuses input that ends before its count is reached, or that has neither a count nor a case.
     pub fn check_end(&self, line: u64, if_empty: &str) -> Result<()> {
-        match self.announced {
-            None if self.read == 0 => Err(InputError::at(line, if_empty)),
-            Some(announced) if self.read < announced => {
-                let found = count(self.read, "case");
+        match self.count {
+            None if self.cases_read == 0 => Err(InputError::at(line, if_empty)),
+            Some(announced) if self.cases_read < announced => {
+                let found = count(self.cases_read, "case");
                 let expected = format!("expected the {announced} that the count announced");
-                Err(self.problem(line, &format!("the input ends after {found}, {expected}")))
+                Err(self.error(line, &format!("the input ends after {found}, {expected}")))
             }
             _ => Ok(()),
         }

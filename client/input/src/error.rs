@@ -1,4 +1,4 @@
-//! What is wrong with malformed input.
+//! Errors that stop the reading, and the parsing of numbers with a reason for each failure.
 
 use std::{
     fmt::Display,
@@ -11,31 +11,36 @@ use crate::wording::quoted;
 
 pub type Result<T, E = InputError> = std::result::Result<T, E>;
 
-/// Input that cannot be read, or read any further.
+/// Input that cannot be read, or cannot be read any further.
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct InputError {
     message: String,
-    /// `--columns` does not fit the input.
-    pub is_usage: bool,
+    is_usage: bool,
 }
 
 impl InputError {
-    pub(super) fn new(message: String) -> Self {
-        Self { message, is_usage: false }
+    /// Whether the fault is in the options: a [`ColumnMap`](crate::ColumnMap) does not fit the input.
+    #[must_use]
+    pub fn is_usage(&self) -> bool {
+        self.is_usage
     }
 
-    pub(super) fn usage(message: String) -> Self {
-        Self { message, is_usage: true }
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), is_usage: false }
     }
 
-    pub(super) fn at(line: u64, problem: impl Display) -> Self {
+    pub(crate) fn usage(message: impl Into<String>) -> Self {
+        Self { message: message.into(), is_usage: true }
+    }
+
+    pub(crate) fn at(line: u64, problem: impl Display) -> Self {
         Self::new(format!("line {line}: {problem}"))
     }
 
-    /// Between the name of its file, and what the user may have meant.
-    pub(super) fn between(self, label: &str, hint: &str) -> Self {
-        Self { message: format!("{label}{self}{hint}"), ..self }
+    /// Puts the label of the source in front of the message.
+    pub(crate) fn labelled(self, label: &str) -> Self {
+        Self { message: format!("{label}{self}"), ..self }
     }
 }
 

@@ -1,20 +1,25 @@
-//! The fast way through cases that a program wrote: short numbers, one separator or line end after
-//! each. Anything else is left untouched for the general parser.
+//! The fast path for cases that a program wrote: short numbers, each followed by one separator or
+//! line end. Anything else is left untouched for the general parser.
 //!
 //! Reading a digit at a time mispredicts a branch for most numbers, since their lengths vary. This
-//! finds all the separators of a case at once, and takes no branch that depends on a length.
+//! module finds all the separators of a case at once, and takes no branch that depends on a length.
 
-use std::{hint, iter};
+use std::hint;
 
 use wide::u8x32;
 
-use super::{collector::Reading, lines::Lines};
-use crate::notation::{Notation, WrittenCase, WrittenSquare};
+use crate::{
+    collector::Collector,
+    lines::Lines,
+    notation::{Notation, WrittenCase, WrittenSquare},
+    scan,
+};
 
-/// A case is looked for in 32 bytes. The rest is room for reading a word at the end of them.
+/// A case must fit in the first 32 bytes. The other bytes let a four-byte load start at any of those.
 pub type Excerpt = [u8; 40];
 
-// What follows a number, as a hexadecimal digit. Those of a case make up its shape.
+// The byte after a number is classed as one hexadecimal digit. The digits for a whole case make up
+// its shape: `0x1113` is four numbers on one line.
 const GAP: u8 = 1;
 const LINE_END: u8 = 3;
 const FOLLOWERS: [u8; 256] = {
@@ -25,16 +30,16 @@ const FOLLOWERS: [u8; 256] = {
     kinds
 };
 
-/// Takes whole cases from the start of a line, while the count leaves room. `case_at` is given the
-/// number of a line, and finds the case that starts there, and its length in bytes.
+/// Takes whole cases from the start of a line, while the count allows. `case_at` is given an
+/// excerpt and its line number, and returns the case that starts there with its length in bytes.
 #[inline]
 pub fn take(
     lines: &mut Lines,
-    reading: &mut Reading,
+    collector: &mut Collector,
     case_at: impl Fn(&Excerpt, u64) -> Option<(WrittenCase, usize)>,
 ) {
-    let (most, cases) = (reading.room(), &mut reading.parsed.cases);
-    let (mut rest, mut taken, mut line) = (lines.unread(), 0, lines.place.line);
+    let (most, cases) = (collector.remaining(), &mut collector.chunk.cases);
+    let (mut rest, mut taken, mut line) = (lines.unread(), 0, lines.position.line);
     cases.reserve(rest.len() / 12);
     while taken < most
         && let Some(excerpt) = rest.first_chunk()
@@ -43,37 +48,11 @@ pub fn take(
         cases.push(case);
         (rest, taken, line) = (&rest[length..], taken + 1, case.lines[2] + 1);
     }
-    reading.read += taken;
-    lines.advance(lines.unread().len() - rest.len(), line - lines.place.line);
+    collector.cases_read += taken;
+    lines.advance(lines.unread().len() - rest.len(), line - lines.position.line);
 }
 
-/// Where the text has any of four bytes, none of them NUL. It looks at 32 at a time.
-#[inline]
-pub fn positions(text: &[u8], wanted: [u8; 4]) -> impl Iterator<Item = usize> {
-    let (mut blocks, mut start, mut found) = (text.chunks(32).enumerate(), 0, 0_u32);
-    iter::from_fn(move || {
-        while found == 0 {
-            let (index, block) = blocks.next()?;
-            let block = block.try_into().map_or_else(|_| block.into(), u8x32::from_array);
-            let [a, b, c, d] = wanted.map(|byte| block.simd_eq(u8x32::splat(byte)));
-            (start, found) = (32 * index, (a | b | c | d).to_bitmask());
-        }
-        let at = start + found.trailing_zeros() as usize;
-        found &= found - 1;
-        Some(at)
-    })
-}
-
-/// The number in the first `length` bytes, if they are one to four digits.
-#[inline]
-pub fn short_number(text: &[u8], length: usize) -> Option<i32> {
-    let bytes = *text.first_chunk()?;
-    let number = value(bytes, length)?;
-    let values = (u32::from_le_bytes(bytes) ^ 0x3030_3030) << (32 - 8 * length);
-    ((values.wrapping_add(0x7676_7676) | values) & 0x8080_8080 == 0).then_some(number)
-}
-
-/// Five numbers, where a line may end after the side and after the start.
+/// A case of judge input: five numbers, where a line may end after the side and after the start.
 #[inline]
 pub fn judge_case(
     excerpt: &Excerpt,
@@ -123,10 +102,10 @@ fn numbers<const N: usize>(excerpt: &Excerpt) -> Option<([i32; N], u32, usize)> 
     let (mut separators, mut at) = (values.simd_gt(u8x32::splat(9)).to_bitmask(), 0);
     for number in &mut numbers {
         let mut end = separators.trailing_zeros() as usize;
-        *number = value(*excerpt.get(at..)?.first_chunk()?, end.wrapping_sub(at))?;
+        *number = scan::digits_value(*excerpt.get(at..)?.first_chunk()?, end.wrapping_sub(at))?;
         if excerpt[end] == b'\r' {
-            // Not rare in a file that has any, but a branch is faster than what this would be
-            // compiled to otherwise.
+            // CRLF is common in a file that has any, but without this hint the compiler emits
+            // conditional moves, which are slower than the branch.
             hint::cold_path();
             (separators, end) = (separators & separators.wrapping_sub(1), end + 1);
             if excerpt[end] != b'\n' {
@@ -137,15 +116,4 @@ fn numbers<const N: usize>(excerpt: &Excerpt) -> Option<([i32; N], u32, usize)> 
         (separators, at) = (separators & separators.wrapping_sub(1), end + 1);
     }
     Some((numbers, shape, at))
-}
-
-/// The number that the first `digits` bytes spell, if they are one to four.
-#[inline]
-fn value(bytes: [u8; 4], digits: usize) -> Option<i32> {
-    (1..=4).contains(&digits).then(|| {
-        // Pad with leading zeros, then combine neighbours: in twos, and then the two twos.
-        let ones = (u32::from_le_bytes(bytes) & 0x0f0f_0f0f) << (32 - 8 * digits);
-        let twos = (ones.wrapping_mul(0x0a01) >> 8) & 0x00ff_00ff;
-        (twos.wrapping_mul(0x0064_0001) >> 16).cast_signed()
-    })
 }

@@ -1,15 +1,16 @@
 //! Judge input: a count, then five numbers a case.
 //!
-//! It is strict about how the numbers fall on lines, so that a missing or extra one is reported
-//! where it is and never shifts the cases after it.
+//! The parser is strict about how the numbers fall on lines, so that a missing or extra number is
+//! reported where it is and never shifts the cases after it.
 
-use super::{
-    collector::Reading,
+use crate::{
+    collector::Collector,
     error::{InputError, Result, number},
     fast_path, lexer,
     lines::Lines,
+    notation::WrittenCase,
+    wording::count,
 };
-use crate::{notation::WrittenCase, wording::count};
 
 const FIELDS: [&str; 5] =
     ["the side", "the start's x", "the start's y", "the target's x", "the target's y"];
@@ -17,50 +18,53 @@ const FIELDS: [&str; 5] =
 /// A line with more numbers than this is refused without counting the rest.
 const MAX_COUNTED: usize = 100;
 
-/// Reads from the start of the count's line.
+/// The parser's state between reads. It starts at the beginning of the count's line.
 #[derive(Default)]
 pub struct Judge {
     /// The case so far: each number with its line.
     fields: [(i32, u64); 5],
-    /// How many of them came from earlier lines, and how many numbers this line has had.
+    /// How many of the fields came from earlier lines.
     before: usize,
+    /// How many numbers the current line has had.
     on_line: usize,
-    /// Once the count has gone by. If cases follow on its line, that is a plain run of numbers.
+    /// The line of the count, once it has been passed. If cases follow on that line, the line is a
+    /// run: any number of cases with no breaks between them.
     count_line: Option<u64>,
-    /// The last line that was found to have a comment, and the last that was taken in parts.
+    /// The last line on which a comment began.
     commented_line: u64,
-    parted_line: u64,
+    /// The last line that was read before all of it had arrived.
+    partial_line: u64,
 }
 
 impl Judge {
-    /// Reads what has arrived. A run may have no end, so it is not waited for.
-    pub fn read(&mut self, lines: &mut Lines, reading: &mut Reading) -> Result<()> {
-        let notation = reading.shared.numbers;
+    /// Reads the text that has arrived. A run may never end, so a partial line is read too.
+    pub fn read(&mut self, lines: &mut Lines, collector: &mut Collector) -> Result<()> {
+        let notation = collector.shared.numbers;
         loop {
-            let is_at_line_start = self.parted_line != lines.place.line;
+            let is_at_line_start = self.partial_line != lines.position.line;
             if self.count_line.is_some() && self.before == 0 && is_at_line_start {
-                fast_path::take(lines, reading, |excerpt, line| {
+                fast_path::take(lines, collector, |excerpt, line| {
                     fast_path::judge_case(excerpt, line, notation)
                 });
             }
-            let line = lines.place.line;
+            let line = lines.position.line;
             if let Some(text) = lines.line() {
-                self.words(text, line, reading)?;
-                self.end_line(line, reading)?;
+                self.words(text, line, collector)?;
+                self.end_line(line, collector)?;
             } else if lines.has_ended {
-                self.end_line(line, reading)?;
+                self.end_line(line, collector)?;
                 let Some(&(_, line)) = self.fields[..self.before].last() else { return Ok(()) };
                 let problem =
                     format!("the input ends inside the case, expected {}", FIELDS[self.before]);
-                return Err(reading.problem(line, &problem));
+                return Err(collector.error(line, &problem));
             } else {
-                self.parted_line = line;
-                return self.words(lines.part(), line, reading);
+                self.partial_line = line;
+                return self.words(lines.partial_line(), line, collector);
             }
         }
     }
 
-    fn words(&mut self, text: &[u8], line: u64, reading: &mut Reading) -> Result<()> {
+    fn words(&mut self, text: &[u8], line: u64, collector: &mut Collector) -> Result<()> {
         if self.commented_line == line {
             return Ok(());
         }
@@ -68,62 +72,66 @@ impl Judge {
         if lexer::comment_start(&text).is_some() {
             self.commented_line = line;
         }
-        lexer::words(&text).try_for_each(|word| self.word(word, line, reading))
+        lexer::words(&text).try_for_each(|word| self.word(word, line, collector))
     }
 
-    fn word(&mut self, word: &str, line: u64, reading: &mut Reading) -> Result<()> {
+    fn word(&mut self, word: &str, line: u64, collector: &mut Collector) -> Result<()> {
         let Some(count_line) = self.count_line else {
             self.count_line = Some(line);
             return Ok(());
         };
-        if reading.room() == 0 {
-            return Err(reading.left_over(line, word));
+        if collector.remaining() == 0 {
+            return Err(collector.left_over(line, word));
         }
         let at = self.before + self.on_line;
         let value = number(word, FIELDS.get(at).unwrap_or(&"the end of the line"));
-        let value = value.map_err(|problem| reading.problem(line, &problem))?;
+        let value = value.map_err(|problem| collector.error(line, &problem))?;
         if let Some(field) = self.fields.get_mut(at) {
             *field = (value, line);
         }
         self.on_line += 1;
         if line == count_line && self.on_line == FIELDS.len() {
-            self.complete_case(reading);
+            self.complete_case(collector);
         } else if self.on_line > MAX_COUNTED {
-            return Err(self.misshapen(line, &format!("more than {MAX_COUNTED} numbers"), reading));
+            return Err(self.wrong_shape(
+                line,
+                &format!("more than {MAX_COUNTED} numbers"),
+                collector,
+            ));
         }
         Ok(())
     }
 
-    fn end_line(&mut self, line: u64, reading: &mut Reading) -> Result<()> {
+    fn end_line(&mut self, line: u64, collector: &mut Collector) -> Result<()> {
         if self.on_line == 0 {
             return Ok(());
         }
         let found = || count(self.on_line as u64, "number");
         // A run may break off only where a case could end a line anyway, and only in the first
         // case: later, a break is the only sign that a number is missing somewhere in the run.
-        if Some(line) == self.count_line && reading.read > 0 {
+        if Some(line) == self.count_line && collector.cases_read > 0 {
             let cause = "the line has a number too few or too many";
             let problem = format!("found {} at the end of the line, expected 5: {cause}", found());
-            return Err(reading.problem(line, &problem));
+            return Err(collector.error(line, &problem));
         }
         if !self.fits(self.on_line) {
-            return Err(self.misshapen(line, &found(), reading));
+            return Err(self.wrong_shape(line, &found(), collector));
         }
         self.before += std::mem::take(&mut self.on_line);
         if self.before == FIELDS.len() {
-            self.complete_case(reading);
+            self.complete_case(collector);
         }
         Ok(())
     }
 
-    fn complete_case(&mut self, reading: &mut Reading) {
+    fn complete_case(&mut self, collector: &mut Collector) {
         let [side, start_x, start_y, target_x, target_y] = self.fields.map(|(value, _)| value);
         let [side_line, start_line, _, target_line, _] = self.fields.map(|(_, line)| line);
-        let notation = reading.shared.numbers;
+        let notation = collector.shared.numbers;
         let (start, target) =
             (notation.square(start_x, start_y), notation.square(target_x, target_y));
         let lines = [side_line, start_line, target_line];
-        reading.push(WrittenCase { side, start, target, notation, lines });
+        collector.push(WrittenCase { side, start, target, notation, lines });
         (self.before, self.on_line) = (0, 0);
     }
 
@@ -139,7 +147,7 @@ impl Judge {
         }
     }
 
-    fn misshapen(&self, line: u64, found: &str, reading: &Reading) -> InputError {
+    fn wrong_shape(&self, line: u64, found: &str, collector: &Collector) -> InputError {
         let start_line = self.fields[1].1;
         let (line, found, expected) = match self.before {
             0 => (line, found, "the side, alone or with one or both squares (1, 3 or 5 numbers)"),
@@ -149,6 +157,6 @@ impl Judge {
             2 => (start_line, "1 number", "the start (2 numbers)"),
             _ => (line, found, "1 number, like the lines of this case before it"),
         };
-        reading.problem(line, &format!("found {found}, expected {expected}"))
+        collector.error(line, &format!("found {found}, expected {expected}"))
     }
 }

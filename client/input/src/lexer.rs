@@ -1,14 +1,16 @@
-//! From the bytes of a line to its words. Separators and comments go no further.
+//! Splits the bytes of a line into words, and drops its separators and comments.
 
 use std::borrow::Cow;
 
-/// What Excel saves for a formula that failed, after a `#`.
-const FAILURES: [&str; 10] =
+/// The error values that Excel saves for a formula that failed, without their `#`.
+const ERROR_VALUES: [&str; 10] =
     ["CALC!", "DIV/0!", "ERROR!", "N/A", "NAME?", "NULL!", "NUM!", "REF!", "SPILL!", "VALUE!"];
 
-/// Text in another encoding than UTF-8 is fit only for a title, a comment or a note, but for two
-/// rules. A lone NUL is nothing: UTF-16 with no byte order mark has one beside each letter. And a
-/// stray A0 or A1 is a space, as in Windows code pages.
+/// Decodes bytes as UTF-8, with full-width characters folded to ASCII.
+///
+/// Other encodings are only good for titles, comments and unused cells, with two exceptions. A lone
+/// NUL is dropped, because UTF-16 with no byte order mark has one beside each letter. A stray A0 or
+/// A1 byte is a space, as it is in Windows code pages.
 pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     if let Ok(text) = str::from_utf8(bytes)
         && text.bytes().all(|byte| matches!(byte, 1..0x80))
@@ -27,22 +29,24 @@ pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     text.split("\0\0").map(|part| part.replace('\0', "")).collect::<Vec<_>>().join("\0").into()
 }
 
+/// The words before any comment.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     let before_comment = &text[..comment_start(text).unwrap_or(text.len())];
     before_comment.split(is_separator).filter(|word| !word.is_empty())
 }
 
 pub fn comment_start(text: &str) -> Option<usize> {
-    text.match_indices('#').map(|(at, _)| at).find(|at| !is_failure(&text[at + 1..]))
+    text.match_indices('#').map(|(at, _)| at).find(|at| !is_error_value(&text[at + 1..]))
 }
 
-/// As a comment, a failed cell would drop its case unseen. In other languages it is known by its
-/// capitals, its last mark and the cell after it.
-fn is_failure(text: &str) -> bool {
+/// Whether the text after a `#` is a spreadsheet's error value. Taking one for a comment would drop
+/// its case unseen. A translated value is recognised by its capitals, its final `!` or `?`, and the
+/// delimiter after it.
+fn is_error_value(text: &str) -> bool {
     let end = text.find(|mark| is_separator(mark) || matches!(mark, '#' | '|'));
     let (name, rest) = text.split_at(end.unwrap_or(text.len()));
-    let is_shouted = name.ends_with(['!', '?']) && !name.contains(char::is_lowercase);
-    FAILURES.contains(&name) || (is_shouted && rest.starts_with([',', ';', '\t', '|']))
+    let is_translated = name.ends_with(['!', '?']) && !name.contains(char::is_lowercase);
+    ERROR_VALUES.contains(&name) || (is_translated && rest.starts_with([',', ';', '\t', '|']))
 }
 
 pub fn is_separator(character: char) -> bool {
@@ -55,7 +59,7 @@ pub fn is_separator(character: char) -> bool {
     character.is_whitespace() || is_punctuation || is_invisible
 }
 
-/// Whether the text is a line drawn for the eye. A lone dash stands for a missing value.
+/// Whether the text is blank or a horizontal rule, such as `---`. A lone dash is a missing value.
 pub fn is_rule(text: &str) -> bool {
     let is_drawn = |mark| matches!(mark, '-' | '=' | '+' | ':' | '|');
     text.chars().all(|mark| is_separator(mark) || is_drawn(mark)) && text != "-"

@@ -4,22 +4,30 @@ use std::fmt::{self, Display};
 
 use knight_client_core::{Board, Square, batch::BareCase};
 
-/// Squares count from 0 at the top left, however they were written. They may be off the board.
+/// A case with what is needed to talk about it in the user's own terms.
+///
+/// Its squares count from 0 at the top left, however they were written. They may be off the board.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct WrittenCase {
-    /// The board's side in judge input. Other cases share one board.
+    /// The side of the case's own board, or 0 if the cases share a board.
     pub side: i32,
+    /// Where the piece starts.
     pub start: Square,
+    /// Where the piece is to go.
     pub target: Square,
+    /// How the squares were written.
     pub notation: Notation,
     /// The input lines of the side, the start and the target.
     pub lines: [u64; 3],
 }
 
+/// A way of writing squares.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Notation {
+    /// `0,0` is the top left.
     #[default]
     FromZero,
+    /// `1,1` is the top left.
     FromOne,
     /// `a1` is the bottom left. The files after `z` are `aa`, `ab` and so on.
     Chess,
@@ -28,30 +36,45 @@ pub enum Notation {
 /// A square as it was written, which means little until the board and the origin are known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WrittenSquare {
-    Numbers { x: i32, y: i32 },
-    Chess { x: i32, rank: i32 },
+    /// Two numbers, such as `3,4`.
+    Numbers {
+        /// The column.
+        x: i32,
+        /// The row.
+        y: i32,
+    },
+    /// A file and a rank, such as `e2`.
+    Chess {
+        /// The file, from 0 for `a`.
+        x: i32,
+        /// The rank, from 1 at the bottom.
+        rank: i32,
+    },
 }
 
-/// What all the cases share, and their text leaves out.
+/// The parts that all the cases share, and that their text leaves out.
 #[derive(Clone, Copy, Default)]
 pub struct Shared {
     /// How numeric squares are written.
     pub numbers: Notation,
-    /// The board's, unless each case has a side of its own.
+    /// The height of the shared board. It is not used if each case has a side of its own.
     pub height: i32,
-    /// At most one end is the same for every case.
+    /// The start of every case, if that end is fixed.
     pub start: Option<WrittenSquare>,
+    /// The target of every case, if that end is fixed.
     pub target: Option<WrittenSquare>,
 }
 
 impl WrittenCase {
     /// A case of judge input that came from no file.
+    #[must_use]
     pub fn new(side: i32, start: (i32, i32), target: (i32, i32)) -> Self {
         let [start, target] = [start, target].map(|(x, y)| Square { x, y });
         Self { side, start, target, ..Self::default() }
     }
 
-    /// The width and height of the board that it shares, or else of its own.
+    /// The width and height of the shared board, or else of the case's own.
+    #[must_use]
     pub fn board_size(&self, shared: Option<&Board>) -> (i32, i32) {
         shared.map_or((self.side, self.side), |board| (board.width(), board.height()))
     }
@@ -65,9 +88,9 @@ impl From<WrittenCase> for BareCase {
 }
 
 impl Shared {
-    /// The case of one line. A line that has one square gives it for both ends.
+    /// Completes the case of one line. A line that has one square gives it for both ends.
     #[inline]
-    pub fn case(
+    pub(crate) fn case(
         &self,
         side: Option<i32>,
         [start, target]: [WrittenSquare; 2],
@@ -88,16 +111,19 @@ impl Shared {
 
 impl Notation {
     /// The number of the first column and row.
+    #[must_use]
     pub fn origin(self) -> i32 {
         (self == Self::FromOne).into()
     }
 
     /// The square that two numbers stand for.
     #[inline]
-    pub fn square(self, x: i32, y: i32) -> Square {
+    pub(crate) fn square(self, x: i32, y: i32) -> Square {
         Square { x: x.saturating_sub(self.origin()), y: y.saturating_sub(self.origin()) }
     }
 
+    /// The square as it is written on a board of this height.
+    #[must_use]
     pub fn name(self, Square { x, y }: Square, height: i32) -> impl Display {
         let row = self.row(y, height);
         fmt::from_fn(move |f| match self {
@@ -106,6 +132,8 @@ impl Notation {
         })
     }
 
+    /// The label of a column.
+    #[must_use]
     pub fn column(self, x: i32) -> String {
         if self != Self::Chess {
             return (i64::from(x) + i64::from(self.origin())).to_string();
@@ -118,6 +146,8 @@ impl Notation {
         letters
     }
 
+    /// The label of a row, on a board of this height.
+    #[must_use]
     pub fn row(self, y: i32, height: i32) -> i64 {
         match self {
             Self::Chess => i64::from(height) - i64::from(y),
@@ -129,7 +159,7 @@ impl Notation {
 impl WrittenSquare {
     /// Reads a square such as `e2`, in either letter case.
     #[inline]
-    pub fn chess(word: &[u8]) -> Option<Self> {
+    pub(crate) fn chess(word: &[u8]) -> Option<Self> {
         let (file, rank) = word.split_at(word.iter().position(|it| !it.is_ascii_alphabetic())?);
         let file = file.iter().try_fold(0_i32, |x, letter| {
             x.checked_mul(26)?.checked_add(i32::from(letter.to_ascii_lowercase() - b'a') + 1)
@@ -140,12 +170,13 @@ impl WrittenSquare {
         (file > 0).then_some(Self::Chess { x: file - 1, rank })
     }
 
-    pub fn is_numeric(self) -> bool {
+    pub(crate) fn is_numeric(self) -> bool {
         matches!(self, Self::Numbers { .. })
     }
 
-    /// Where it is on a board of this height, and how it was written.
+    /// Where the square is on a board of this height, and the notation that it was written in.
     #[inline]
+    #[must_use]
     pub fn locate(self, numbers: Notation, height: i32) -> (Square, Notation) {
         match self {
             Self::Numbers { x, y } => (numbers.square(x, y), numbers),

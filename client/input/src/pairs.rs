@@ -1,41 +1,44 @@
 //! Pairs: a case a line, `e2 e4` or `x y x y`. If all cases share one end, a line has just the other.
 
-use super::{
-    collector::Reading,
+use crate::{
+    collector::Collector,
     error::Result,
     fast_path::{self, chess_pair, numeric_pair},
     lexer,
     lines::Lines,
+    notation::Shared,
     squares,
+    wording::quoted,
 };
-use crate::{notation::Shared, wording::quoted};
 
 const ONE_SQUARE: &str = "one square: \"e4\" or \"x y\"";
 const TWO_SQUARES: &str = "two squares: \"e2 e4\" or \"x y x y\"";
 
 /// Reads the lines that have arrived.
-pub fn read(lines: &mut Lines, reading: &mut Reading) -> Result<()> {
-    let has_one_end = reading.shared.start.or(reading.shared.target).is_some();
-    // Spelled out, so that the fast loops are compiled without the tests for a fixed end.
-    let shared = Shared { start: None, target: None, ..reading.shared };
+pub fn read(lines: &mut Lines, collector: &mut Collector) -> Result<()> {
+    let has_one_end = collector.shared.start.or(collector.shared.target).is_some();
+    // With both ends known to be `None`, the fast loops are compiled without tests for a fixed end.
+    let shared = Shared { start: None, target: None, ..collector.shared };
     let case = |(ends, length), line| (shared.case(None, ends, line), length);
     loop {
         if !has_one_end {
-            fast_path::take(lines, reading, |text, line| Some(case(numeric_pair(text)?, line)));
-            fast_path::take(lines, reading, |text, line| Some(case(chess_pair(text)?, line)));
+            fast_path::take(lines, collector, |text, line| Some(case(numeric_pair(text)?, line)));
+            fast_path::take(lines, collector, |text, line| Some(case(chess_pair(text)?, line)));
         }
-        let line = lines.place.line;
+        let line = lines.position.line;
         let Some(text) = lines.line().map(lexer::text) else { return Ok(()) };
-        // One more than a case can have is enough to refuse the line.
+        // One word more than a case can have is enough to refuse the line.
         let words: Vec<&str> = lexer::words(&text).take(5).collect();
         let (ends, expected) = match words[..] {
             [] => continue,
-            [first, ..] if reading.room() == 0 => return Err(reading.left_over(line, first)),
+            [first, ..] if collector.remaining() == 0 => {
+                return Err(collector.left_over(line, first));
+            }
             _ if has_one_end => (squares::one(&words).map(|it| [it; 2]), ONE_SQUARE),
             _ => (squares::two(&words), TWO_SQUARES),
         };
         let problem = || format!("found {}, expected {expected}", quoted(&words.join(" ")));
-        let ends = ends.ok_or_else(|| reading.problem(line, &problem()))?;
-        reading.push(reading.shared.case(None, ends, line));
+        let ends = ends.ok_or_else(|| collector.error(line, &problem()))?;
+        collector.push(collector.shared.case(None, ends, line));
     }
 }

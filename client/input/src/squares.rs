@@ -1,14 +1,14 @@
-//! From words to squares.
+//! Reads squares from words.
 
-use super::lexer;
-use crate::notation::WrittenSquare;
+use crate::{lexer, notation::WrittenSquare};
 
 /// Reads one square on its own: `e2`, `3,4` or `(3, 4)`.
+#[must_use]
 pub fn square(text: &str) -> Option<WrittenSquare> {
     one(&lexer::words(&lexer::text(text.as_bytes())).collect::<Vec<_>>())
 }
 
-/// `e2` or `x y`.
+/// Reads one square: `e2` or `x y`.
 pub fn one(words: &[impl AsRef<str>]) -> Option<WrittenSquare> {
     match words {
         [name] => WrittenSquare::chess(name.as_ref().as_bytes()),
@@ -20,7 +20,7 @@ pub fn one(words: &[impl AsRef<str>]) -> Option<WrittenSquare> {
     }
 }
 
-/// `e2 e4`, `e2-e4`, `e2e4` or `x y x y`.
+/// Reads two squares: `e2 e4`, `e2-e4`, `e2e4` or `x y x y`.
 pub fn two(words: &[impl AsRef<str>]) -> Option<[WrittenSquare; 2]> {
     match words {
         [word] => two(&split_move(word.as_ref())?),
@@ -38,7 +38,7 @@ pub fn starts_within(word: &str, width: i32) -> bool {
     matches!(one(&[start]), Some(WrittenSquare::Chess { x, .. }) if x < width)
 }
 
-/// `e2e4` or `e2-e4` as its two squares.
+/// Splits `e2e4` or `e2-e4` into its two squares.
 fn split_move(word: &str) -> Option<[&str; 2]> {
     let rank = word.trim_start_matches(|letter: char| letter.is_ascii_alphabetic());
     let to = rank.trim_start_matches(|digit: char| digit.is_ascii_digit());

@@ -17,7 +17,7 @@ pub enum CommandError {
     /// Bad input, or a file that cannot be read or written.
     #[error("{0}")]
     Input(String),
-    /// Bad cases or a failed check, which have been described already.
+    /// Bad cases or a failed check, which have already been described.
     #[error("see above")]
     Reported,
     #[error("cannot write the output: {0}")]
@@ -30,7 +30,8 @@ pub enum CommandError {
 
 impl From<InputError> for CommandError {
     fn from(error: InputError) -> Self {
-        Self::Input(error.to_string())
+        let kind = if error.is_usage() { Self::Usage } else { Self::Input };
+        kind(error.to_string())
     }
 }
 
@@ -42,7 +43,7 @@ impl CommandError {
     /// Tells the user, and returns the exit code.
     pub fn report(&self) -> u8 {
         let code = match self {
-            // The reader has all it wants, as with `| head`.
+            // The program that reads the output has all it wants, as with `| head`.
             Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => return 0,
             Self::Reported => return 1,
             Self::Input(_) | Self::Output(_) => 1,

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use knight_client_core::{BadCase, Board, Square};
 use knight_input::{
-    Given,
+    BoardChoice,
     notation::{Notation, WrittenCase},
 };
 use knight_proto::{MAX_SIDE, v1::ErrorCode};
@@ -22,24 +22,24 @@ pub fn is_about_target(bad: &BadCase) -> bool {
     matches!(bad.code(), ErrorCode::TargetOffBoard | ErrorCode::TargetBlocked)
 }
 
-/// For a case with no others before it.
-pub fn alone(case: &WrittenCase, board: &Board, given: Given, bad: &BadCase) -> String {
-    format!("{}{}", bad_case(case, Some(board), bad, has_zero(case)), size_hint(given, bad))
+/// Explains a bad case that is the only case of its command.
+pub fn alone(case: &WrittenCase, board: &Board, choice: BoardChoice, bad: &BadCase) -> String {
+    format!("{}{}", bad_case(case, Some(board), bad, has_zero(case)), size_hint(choice, bad))
 }
 
-/// For a case on the board that all cases share, which the user may not have `given`.
-pub fn size_hint(given: Given, bad: &BadCase) -> &'static str {
+/// The end of a message about a square that is off a shared board, if the user chose no board.
+pub fn size_hint(choice: BoardChoice, bad: &BadCase) -> &'static str {
     let is_off = matches!(bad.code(), ErrorCode::StartOffBoard | ErrorCode::TargetOffBoard);
-    if is_off && given == Given::No { "; --size changes the board" } else { "" }
+    if is_off && choice == BoardChoice::Assumed { "; --size changes the board" } else { "" }
 }
 
-/// `board` is `None` for judge input. `zero_seen` says whether this case or an earlier one has a
-/// coordinate of 0.
+/// Explains a bad case. `board` is `None` for judge input. `saw_zero` says whether this case or
+/// an earlier one has a coordinate of 0.
 pub fn bad_case(
     case: &WrittenCase,
     board: Option<&Board>,
     bad: &BadCase,
-    zero_seen: bool,
+    saw_zero: bool,
 ) -> impl Display {
     let (width, height) = case.board_size(board);
     let name = move |square: Square| case.notation.name(square, height);
@@ -59,7 +59,7 @@ pub fn bad_case(
             };
             let one_past = square.x == width || square.y == height;
             let hint = match case.notation {
-                Notation::FromZero if one_past && zero_seen => "; squares count from 0",
+                Notation::FromZero if one_past && saw_zero => "; squares count from 0",
                 Notation::FromZero if one_past => {
                     "; squares count from 0 (if yours count from 1, add --one-based)"
                 }

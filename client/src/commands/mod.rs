@@ -8,6 +8,7 @@ mod flags;
 mod generate;
 mod health;
 mod map;
+mod misplaced;
 mod numbers;
 mod progress;
 mod session;
@@ -98,8 +99,15 @@ fn dispatch(Cli { solve, connection, command }: Cli) -> Result<()> {
 impl Cli {
     /// Exits after printing help, or on flags that do not parse.
     fn read() -> Result<Self> {
-        let matches = skip_empty_variables(Self::command().mut_subcommands(hide_connection_flags))
-            .get_matches();
+        let command =
+            || skip_empty_variables(Self::command().mut_subcommands(hide_connection_flags));
+        let matches = match command().try_get_matches() {
+            Ok(matches) => matches,
+            Err(error) => {
+                let meant = misplaced::squares_for_show(&error, command());
+                return Err(meant.unwrap_or_else(|| error.exit()));
+            }
+        };
         if let Some(name) = matches.subcommand_name() {
             if let Some(flag) = first_on_command_line::<solve::Args>(&matches) {
                 return Err(CommandError::Usage(format!(

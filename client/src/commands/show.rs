@@ -84,7 +84,7 @@ pub fn run(args: &Args, connection: &ConnectionFlags) -> Result<()> {
     };
     let [from, to] = args.ends(words)?;
     let svg_path = args.svg_path()?;
-    let BoardFile { board, start, target } = flags.load_board()?;
+    let BoardFile { board, start, target, .. } = flags.load_board()?;
     let (start, notation) = flags.square("FROM", from, start, &board)?;
     let (target, target_notation) = flags.square("TO", to, target, &board)?;
     let case = WrittenCase { start, target, notation, ..WrittenCase::default() };

@@ -1,145 +1,143 @@
-//! A board file: a row of marks a line, with an optional `N` or `W H` above.
+//! Reads a board file.
+//!
+//! A board is written in one of two ways. A *drawing* has one mark for each square, such as `.` or
+//! `#`, and separators mean nothing in it. A *grid* is a table with one cell for each square, as a
+//! spreadsheet, numpy or pandas saves it. Which of the two a file is may only show on its last
+//! line, so each line goes to both parsers until one of them is ruled out.
+
+mod bitmap;
+mod cell;
+mod drawing;
+mod frame;
+mod grid;
+mod mark;
 
 use knight_client_core::{Board, Square};
 
-use super::{
-    error::{InputError, Result, number},
-    lexer::{self, is_separator},
-    lines::{Lines, Source},
+pub use self::mark::Digit;
+use self::{
+    bitmap::Bitmap,
+    drawing::Drawing,
+    grid::{Grid, GridLines},
 };
-use crate::wording::{count, quoted};
+use crate::{
+    error::{InputError, Result},
+    lexer,
+    lines::Lines,
+    source::Source,
+};
 
-/// The bitmap of a larger board would not fit in a request.
-const MAX_SQUARES: usize = 30_000_000;
-
-/// Room for all of them in one row, with separators.
+/// Enough for the largest board in one row, with separators.
 const MAX_LINE_MIB: usize = 128;
 
-const MARKS: &str = ". (open), # or * (blocked), K or S (start), H or T (target)";
-
+/// A board, with the squares that are marked on it.
 #[derive(Debug, PartialEq)]
 pub struct BoardFile {
+    /// The board and its blocked squares.
     pub board: Board,
+    /// The square marked `K` or `S`.
     pub start: Option<Square>,
+    /// The square marked `H` or `T`.
     pub target: Option<Square>,
+    /// Whether the file has 0s or 1s for squares.
+    pub has_digits: bool,
+    /// The guesses that the reading rests on, as a message for the user.
+    pub note: Option<String>,
 }
 
-pub fn read(source: Source) -> Result<BoardFile> {
-    let (label, mut parser) = (source.label.clone(), BoardParser::default());
-    let outcome = Lines::new(source, MAX_LINE_MIB).and_then(|mut lines| {
-        while lines.fill()? {
-            parser.read(&mut lines)?;
-            lines.forget();
+/// Reads a board. In a grid of 0s and 1s, `blocked` is the digit of a blocked square. Without it,
+/// that digit is taken to be 1, and the note says so.
+///
+/// # Errors
+///
+/// Fails if the source cannot be read, is no board, or has over 30,000,000 squares.
+pub fn read(source: Source, blocked: Option<Digit>) -> Result<BoardFile, InputError> {
+    let label = source.label.clone();
+    let mut file = parse(source, blocked).map_err(|error| error.labelled(&label))?;
+    file.note = file.note.map(|note| format!("{label}{note}"));
+    Ok(file)
+}
+
+/// Whether the text that has arrived could be the start of a drawing. A few marks could as well be
+/// a comment.
+pub(crate) fn is_start_of_board(lines: &mut Lines) -> bool {
+    let mut drawing = Drawing::default();
+    while let Some(text) = lines.line().map(lexer::text) {
+        if drawing.line(&text, 0).is_err() {
+            return false;
         }
-        parser.finish().map_err(InputError::new)
-    });
-    outcome.map_err(|error| error.between(&label, ""))
+    }
+    drawing.squares() >= 4
 }
 
-/// Whether what has arrived could be how a board begins. A few marks could as well be a comment.
-pub(super) fn is_start_of_board(lines: &mut Lines) -> bool {
-    let mut parser = BoardParser::default();
-    parser.read(lines).is_ok() && parser.squares >= 4
+/// The parsers that the file has not yet ruled out.
+enum Parsers {
+    Both(Drawing, GridLines),
+    Drawing(Drawing),
+    Grid(GridLines),
 }
 
-#[derive(Default)]
-struct BoardParser {
-    /// From the size line, or the first row.
-    width: Option<i32>,
-    /// From the size line.
-    height: Option<i32>,
-    next: Square,
-    squares: usize,
-    bitmap: Vec<u8>,
-    start: Option<Square>,
-    target: Option<Square>,
+fn parse(source: Source, blocked: Option<Digit>) -> Result<BoardFile> {
+    let mut lines = Lines::new(source, MAX_LINE_MIB)?;
+    let mut parsers = Parsers::Both(Drawing::default(), GridLines::default());
+    while lines.fill()? {
+        while let (line, Some(text)) = (lines.position.line, lines.line().map(lexer::text)) {
+            parsers = parsers.line(&text, line)?;
+        }
+        lines.drain_consumed();
+    }
+    match parsers {
+        Parsers::Drawing(drawing) => Ok(BoardFile::of(drawing.finish()?, None)),
+        Parsers::Grid(grid) => from_grid(grid.finish(), blocked),
+        Parsers::Both(drawing, grid) => {
+            let grid = grid.finish();
+            if drawing.squares() == 0 || grid.has_open_cells() {
+                return from_grid(grid, blocked);
+            }
+            let note = "skipped the empty cells around the marks; write . for an open square";
+            Ok(BoardFile::of(drawing.finish()?, grid.has_empty_cells().then(|| note.into())))
+        }
+    }
 }
 
-impl BoardParser {
-    fn read(&mut self, lines: &mut Lines) -> Result<()> {
-        while let (line, Some(text)) = (lines.place.line, lines.line().map(lexer::text)) {
-            let first = text.chars().find(|&mark| !is_separator(mark));
-            if self.width.is_none() && first.is_some_and(|mark| mark.is_ascii_digit()) {
-                self.size_line(&text).map_err(|problem| InputError::at(line, problem))?;
-            } else if first.is_some() {
-                self.row(text.trim_end_matches(is_separator)).map_err(|(column, problem)| {
-                    InputError::new(format!("line {line}, column {column}: {problem}"))
-                })?;
+fn from_grid(grid: Grid, blocked: Option<Digit>) -> Result<BoardFile> {
+    let has_digits = grid.has_digits();
+    let (bitmap, note) = grid.into_bitmap(blocked)?;
+    Ok(BoardFile { has_digits, ..BoardFile::of(bitmap, note) })
+}
+
+impl BoardFile {
+    fn of(bitmap: Bitmap, note: Option<String>) -> Self {
+        let Bitmap { start, target, .. } = bitmap;
+        Self { board: bitmap.into_board(), start, target, has_digits: false, note }
+    }
+}
+
+impl From<Board> for BoardFile {
+    /// A board with no marked squares.
+    fn from(board: Board) -> Self {
+        Self { board, start: None, target: None, has_digits: false, note: None }
+    }
+}
+
+impl Parsers {
+    fn line(mut self, text: &str, line: u64) -> Result<Self> {
+        match self {
+            Self::Drawing(ref mut drawing) => drawing.line(text, line)?,
+            Self::Grid(ref mut grid) => grid.line(text, line)?,
+            Self::Both(mut drawing, mut grid) => {
+                let as_drawing = drawing.line(text, line);
+                if drawing.rules_out_grid() {
+                    return as_drawing.map(|()| Self::Drawing(drawing));
+                }
+                return match (as_drawing, grid.line(text, line)) {
+                    (Ok(()), Ok(())) => Ok(Self::Both(drawing, grid)),
+                    (Ok(()), Err(_)) => Ok(Self::Drawing(drawing)),
+                    (Err(_), Ok(())) => Ok(Self::Grid(grid)),
+                    (Err(_), Err(error)) => Err(error),
+                };
             }
         }
-        Ok(())
+        Ok(self)
     }
-
-    fn size_line(&mut self, text: &str) -> Result<(), String> {
-        let sides = text.split(|it| is_separator(it) || it == 'x').filter(|side| !side.is_empty());
-        let sides = sides.take(3).map(|side| number(side, "a side"));
-        (self.width, self.height) = match sides.collect::<Result<Vec<i32>, _>>()?[..] {
-            [side @ (1..)] => (Some(side), Some(side)),
-            [width @ (1..), height @ (1..)] => (Some(width), Some(height)),
-            _ => {
-                return Err(format!("found {}, expected \"N\" or \"W H\" from 1 up", quoted(text)));
-            }
-        };
-        Ok(())
-    }
-
-    /// A problem comes with its column.
-    fn row(&mut self, text: &str) -> Result<(), (i32, String)> {
-        let (mut column, mut commas) = (0, 0);
-        for mark in text.chars() {
-            column += 1;
-            if is_separator(mark) {
-                commas += i32::from(matches!(mark, ',' | ';'));
-            } else if std::mem::take(&mut commas) > 1 && self.next.x > 0 {
-                return Err((column, "found an empty cell before this one, expected .".into()));
-            } else {
-                self.mark(mark).map_err(|problem| (column, problem))?;
-            }
-        }
-        let (width, found) = (*self.width.get_or_insert(self.next.x), self.next.x);
-        self.next = Square { x: 0, y: self.next.y + 1 };
-        let hint =
-            if column > found { "; a space is no square: write . for an open one" } else { "" };
-        let problem = || format!("the row ends after {}, expected {width}{hint}", squares(found));
-        if found < width { Err((column + 1, problem())) } else { Ok(()) }
-    }
-
-    fn mark(&mut self, mark: char) -> Result<(), String> {
-        let second = |end| Err(format!("found a second {end}, \"{mark}\", expected at most one"));
-        match mark.to_ascii_uppercase() {
-            '.' | '#' | '*' => {}
-            'K' | 'S' if self.start.is_none() => self.start = Some(self.next),
-            'H' | 'T' if self.target.is_none() => self.target = Some(self.next),
-            'K' | 'S' => return second("start"),
-            'H' | 'T' => return second("target"),
-            _ => return Err(format!("found \"{mark}\", expected {MARKS}")),
-        }
-        let Square { x, y } = self.next;
-        if Some(x) == self.width {
-            return Err(format!("the row is too long, expected {}", squares(x)));
-        } else if Some(y) == self.height {
-            return Err(format!("found another row, expected the {y} that the size line gives"));
-        } else if self.squares == MAX_SQUARES {
-            return Err(format!("the board is over the limit of {MAX_SQUARES} squares"));
-        }
-        self.bitmap.resize(self.squares / 8 + 1, 0);
-        self.bitmap[self.squares / 8] |= u8::from(matches!(mark, '#' | '*')) << (self.squares % 8);
-        self.squares += 1;
-        self.next.x += 1;
-        Ok(())
-    }
-
-    fn finish(self) -> Result<BoardFile, String> {
-        let Self { width, height, next: Square { y: rows, .. }, bitmap, start, target, .. } = self;
-        let width = width.ok_or("the board is empty, expected rows of . and #")?;
-        if let Some(height) = height.filter(|&height| rows < height) {
-            let found = count(rows.unsigned_abs().into(), "row");
-            return Err(format!("the board ends after {found}, expected the {height} of its size"));
-        }
-        Ok(BoardFile { board: Board::with_bitmap(width, rows, bitmap), start, target })
-    }
-}
-
-fn squares(number: i32) -> String {
-    count(number.unsigned_abs().into(), "square")
 }

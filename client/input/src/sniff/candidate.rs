@@ -1,212 +1,279 @@
-//! Whether an opening line heads a table. It does if it names both ends of a case, unless the line
-//! below shows it to be a title.
+//! A header candidate: a line that is split at a delimiter and taken for the names of columns.
 
 use super::{
-    Flags, Given, NAME_THE_COLUMNS,
-    line::{Line, starts_like_a_case},
-    roles::{self, Meaning, Part, Subject, as_flag},
+    line::{Line, LineKind, starts_like_a_case},
+    names::{Name, Subject},
+    roles::{self, NamedColumn, Roles},
 };
-use crate::wording::quoted;
 use crate::{
     error::{InputError, Result},
-    lines::{Lines, Place},
-    table::{Header, Row},
+    lines::{Lines, Position},
+    options::{Format, Options},
+    table::{self, Columns, Header, Row, RowCase, Spacing},
 };
 
-const SEPARATORS: [u8; 5] = [b',', b'\t', b';', b'|', b' '];
+/// In order of preference, for a line that makes as much sense at several of them.
+pub const DELIMITERS: [u8; 5] = [b',', b'\t', b';', b'|', b' '];
 
-/// A line, cut at one separator and taken for the names of columns.
-pub struct Heading {
+pub struct Candidate {
     pub header: Header,
-    /// Why the header cannot be used.
+    /// Why the columns are not a complete set.
     pub fault: Option<String>,
-    pub start: Place,
-    pub end: Place,
-    /// Its meanings are from `--columns`.
-    pub is_chosen: bool,
-    /// It is no header but a row, as may be when the columns are chosen by number.
+    /// The columns whose names are understood, whether or not they are used.
+    pub understood: Vec<NamedColumn>,
+    /// Whether the roles come from the caller's column map rather than from the names.
+    pub is_mapped: bool,
+    /// Whether the line is no header but the first row, as it may be if columns are given by number.
     pub is_first_row: bool,
-    meanings: Vec<Meaning>,
-    is_comment: bool,
-    /// As it came, except that a comment's `#` is a space.
+    pub is_comment: bool,
+    /// The line above, if the two lines together are the header.
+    pub upper_line: Option<u64>,
+    pub start: Position,
+    pub end: Position,
+    /// The line's bytes, with spaces for the `#` of a comment.
     text: Vec<u8>,
 }
 
-impl Heading {
-    /// Cut at the separator that makes most sense of it.
-    pub fn of(lines: &mut Lines, line: &Line, flags: &Flags) -> Result<Option<Self>> {
-        let cuts = SEPARATORS.iter().rev().map(|&mark| Self::cut(lines, line, mark, flags));
-        let best = cuts.collect::<Result<Vec<_>, _>>()?.into_iter().max_by_key(|it| {
-            (it.fault.is_none(), it.is_delimited(), it.meanings.len(), it.header.names.len())
+/// The first row under a candidate, after blank lines, comments, rules and one count.
+pub struct RowBelow {
+    /// The row's first line.
+    pub line: Line,
+    /// The whole row, which quotes may make longer than a line.
+    pub text: Vec<u8>,
+    /// The row's case, if it fits the candidate's columns.
+    pub case: Option<RowCase>,
+    /// The count, whether it stands above the candidate or between the candidate and this row.
+    pub count: Option<Line>,
+}
+
+impl Candidate {
+    /// Splits a line at the delimiter that makes most sense of it. `None` if it names no column.
+    pub fn of(lines: &mut Lines, line: &Line, options: &Options) -> Result<Option<Self>> {
+        let splits = DELIMITERS.iter().rev().map(|&it| Self::split(lines, line, it, options));
+        let best = splits.collect::<Result<Vec<_>, _>>()?.into_iter().max_by_key(|it| {
+            (it.is_complete(), it.is_delimited(), it.rank(), it.header.names.len())
         });
-        Ok(best.filter(|it| !it.meanings.is_empty() || (it.is_chosen && it.filled() > 0)))
+        Ok(best.filter(|it| !it.understood.is_empty() || (it.is_mapped && it.filled_names() > 0)))
     }
 
-    fn cut(lines: &mut Lines, line: &Line, mark: u8, flags: &Flags) -> Result<Self> {
-        lines.go_to(line.start);
+    fn split(lines: &mut Lines, line: &Line, delimiter: u8, options: &Options) -> Result<Self> {
+        lines.seek(line.start);
         let mut text = lines.line().unwrap_or_default().to_vec();
         // A column of ids is often called `#`.
-        let is_comment =
-            line.is_comment() && (mark == b' ' || Row::of(&text, mark).cell(0) != b"#");
+        let is_comment = line.kind == LineKind::Comment
+            && (delimiter == b' ' || Row::of(&text, delimiter).cell(0) != b"#");
         if is_comment {
             let lead = text.iter_mut().take_while(|byte| !byte.is_ascii_alphanumeric());
             lead.filter(|byte| **byte == b'#').for_each(|byte| *byte = b' ');
         } else {
-            text = row_at(lines, line.start, mark)?;
+            text = read_row(lines, line.start, delimiter)?;
         }
-        let row = Row::of(&text, mark);
+        let row = Row::of(&text, delimiter);
+        let spacing = (delimiter == b' ').then(|| Spacing::of(&row));
         let names = row.cell_texts();
-        let (meanings, is_chosen, columns) = roles::meant(&names, flags);
-        let fault = columns.as_ref().err().cloned();
-        let columns = columns.unwrap_or_default();
-        let is_aligned = mark == b' ' && line.text.contains("  ");
-        let places = if is_aligned { row.cells } else { Vec::new() };
-        let header = Header { separator: mark, names, columns, places };
-        let (start, end) = (line.start, lines.place);
-        let is_first_row = flags.numbers_columns() && is_chosen && is_row(&header, &text, line);
-        Ok(Self { header, fault, start, end, is_chosen, is_first_row, meanings, is_comment, text })
-    }
-
-    /// Of several that cannot be used, the highest is the one that was meant.
-    pub fn rank(&self) -> (usize, bool) {
-        (self.meanings.len(), self.is_delimited())
-    }
-
-    /// A comment, a drawing, or a sentence that happens to have a `from` or a `to` in it.
-    pub fn is_prose(&self) -> bool {
-        let Header { separator, names, columns, .. } = &self.header;
-        let is_all_names = match self.fault {
-            None => columns.has_coordinates() || self.header.uses_all(),
-            Some(_) => self.meanings.iter().any(|(_, name)| name.part != Part::Whole),
+        let mut candidate = Self {
+            header: Header { delimiter, names, columns: Columns::default(), spacing },
+            fault: None,
+            understood: Vec::new(),
+            is_mapped: false,
+            is_first_row: false,
+            is_comment,
+            upper_line: None,
+            start: line.start,
+            end: lines.position,
+            text,
         };
-        self.is_comment || names.contains(&"│".into()) || (*separator == b' ' && !is_all_names)
+        candidate.set_roles(roles::assign(&candidate.header.names, options));
+        candidate.is_first_row = options.columns.is_by_number() && candidate.holds_values(line);
+        Ok(candidate)
     }
 
-    /// Whether it is meant as a header, to judge by the line `below` and the same line as a `row`.
-    /// A `count` may stand above, or between the two.
-    pub fn heads(&self, below: &Line, row: &Row, count: Option<&Line>, flags: &Flags) -> bool {
-        let Header { names, columns, .. } = &self.header;
-        let is_above_count = count.is_some_and(|count| count.start.line > self.start.line);
-        let fits = self.header.case(row).is_ok();
-        if self.is_chosen && self.fault.is_none() && flags.numbers_columns() {
-            // An empty or a failed first row is the same in each cell.
-            let is_alike = columns.used().all(|index| names[index] == names[columns.last()]);
-            (fits || self.is_delimited()) && (!is_alike || columns.used().count() == 1)
-        } else if self.is_chosen {
-            true
-        } else if self.fault.is_some() {
-            // Skipping it is harmless if what it does name is where position would put it.
-            let agrees = self.meanings.iter().all(|&(index, name)| name.suits(index));
-            let is_harmless = below.is_case(flags) && (agrees || !below.is_numbers());
-            let filled = self.filled();
-            let has_its_cells = row.cells.len() == names.len() || below.words.len() == filled;
-            let is_above_row = has_its_cells && filled > 1 && below.may_be_mistyped(false);
-            is_above_row && !(self.is_prose() || is_above_count || is_harmless)
-        } else if fits {
-            // A remark on judge input must not hold its later cases to one line each.
-            let is_judge = count.is_some() && below.words.len() == 5 && !columns.size.is_empty();
-            !(is_judge && self.adds_nothing() && (self.is_comment || is_above_count))
-        } else {
-            let is_run = below.is_run() && !(2..2 * names.len()).contains(&row.cells.len());
-            let is_pair = below.is_case(flags) && !columns.has_coordinates();
-            let is_cut_alike = self.is_delimited() && row.cells.len() == names.len();
-            let is_text = !(is_cut_alike || below.is_end() || below.may_be_mistyped(false));
-            let is_above_title = is_text && columns.are_in_usual_order();
-            !(self.is_prose() || is_above_count || is_above_title || is_run || is_pair)
+    /// Waits for the first row under the candidate. If that row has pandas' index, the candidate
+    /// gains a column for it.
+    pub fn look_below(
+        &mut self,
+        lines: &mut Lines,
+        count_above: Option<&Line>,
+        options: &Options,
+    ) -> Result<RowBelow> {
+        let mut count = count_above.cloned();
+        lines.seek(if self.is_first_row { self.start } else { self.end });
+        loop {
+            let line = Line::read(lines)?;
+            let text = read_row(lines, line.start, self.header.delimiter)?;
+            let is_count =
+                count.is_none() && self.is_count(&line) && !starts_longer_row(lines, &line)?;
+            let is_row = matches!(line.kind, LineKind::Words | LineKind::End) && !is_count;
+            // A line that looks like a count or a comment is still a row if it holds a case, since
+            // a `#` may be in a column that is not used.
+            let may_hold_case = self.is_complete() && !line.text.starts_with("# ");
+            let with_index = self.with_index(&text, options).filter(|_| may_hold_case);
+            let header = with_index.as_ref().map_or(&self.header, |(header, _)| header);
+            let case = table::case_in(header, &text).filter(|_| may_hold_case);
+            if is_row || case.is_some() || self.is_first_row {
+                if let Some((header, roles)) = with_index {
+                    self.header = header;
+                    self.set_roles(roles);
+                }
+                return Ok(RowBelow { line, text, case, count });
+            }
+            lines.seek(line.end);
+            if is_count {
+                count = Some(line);
+            }
         }
     }
 
-    /// Whether it can be used, and the rows could not be read without it.
-    pub fn is_needed(&self) -> bool {
-        self.fault.is_none() && (self.is_chosen || !self.adds_nothing())
+    /// Completes this header from the line directly above it, as with `size,start,start` above
+    /// `,x,y`. Returns whether the line above was a part of the header.
+    pub fn join_upper_row(&mut self, upper: &Line, options: &Options) -> Result<bool> {
+        let Header { delimiter, names, columns, .. } = &self.header;
+        let upper_names = Row::of(upper.text.as_bytes(), *delimiter).cell_texts();
+        let is_bare = |&(_, name): &NamedColumn| name.subject == Subject::EitherEnd;
+        let has_bare_names = self.used_names().any(|column| is_bare(&column));
+        let is_upper_row = upper.end.line == self.start.line
+            && upper_names.len() == names.len()
+            && upper_names.iter().filter(|name| !name.is_empty()).count() > 1
+            && (has_bare_names || *delimiter != b' ')
+            && !self.is_mapped
+            && !self.is_comment;
+        if !is_upper_row {
+            return Ok(false);
+        }
+        let roles = roles::assign(&joined_names(&upper_names, names), options);
+        match &roles.columns {
+            Ok(joined) if joined == columns => Ok(false),
+            Ok(_) => {
+                self.set_roles(roles);
+                self.upper_line = Some(upper.start.line);
+                Ok(true)
+            }
+            Err(fault) if has_bare_names && columns.has_both_ends() => {
+                let advice = "keep one header row, or give the columns by number with --columns";
+                Err(InputError::at(upper.start.line, format!("the header {fault}; {advice}")))
+            }
+            Err(_) => Ok(false),
+        }
     }
 
-    /// Whether position alone would say the same.
-    fn adds_nothing(&self) -> bool {
+    pub fn is_complete(&self) -> bool {
+        self.fault.is_none()
+    }
+
+    /// Whether a delimiter other than a space splits the line into several names.
+    pub fn is_delimited(&self) -> bool {
+        self.header.delimiter != b' ' && self.filled_names() > 1
+    }
+
+    /// Whether the row below is data, with a cell or a word for each of this line's names.
+    pub fn is_as_wide_as(&self, below: &RowBelow) -> bool {
+        let names = self.filled_names();
+        let is_as_wide =
+            self.cells_in(below) == self.header.names.len() || below.line.words.len() == names;
+        is_as_wide && names > 1 && below.line.may_be_mistyped(Format::Pairs)
+    }
+
+    pub fn cells_in(&self, below: &RowBelow) -> usize {
+        Row::of(&below.text, self.header.delimiter).cells.len()
+    }
+
+    /// Whether position alone would give each column the same role.
+    pub fn adds_nothing(&self) -> bool {
         self.header.uses_all() && self.header.columns.are_in_usual_order()
     }
 
-    /// pandas prints an index under the indent of its header, and aligns cells on the right.
-    pub fn make_room_for_index(&mut self, row: &Row, flags: &Flags) {
-        let (mut names, last) = (self.row().cells, self.header.columns.last());
-        let has_room = self.fault.is_none() && !self.is_comment && row.cells.len() > last + 1;
-        if has_room && row.cells[0].end < names[0].start {
-            self.header.names.insert(0, String::new());
-            let (meanings, _, columns) = roles::meant(&self.header.names, flags);
-            (self.meanings, self.header.columns) = (meanings, columns.unwrap_or_default());
-            names.insert(0, 0..0);
-            self.header.places = names;
-        }
+    /// Of several candidates, the one with the highest rank is most likely meant as the header.
+    pub fn rank(&self) -> (usize, bool) {
+        let understood =
+            if self.is_complete() { self.used_names().count() } else { self.understood.len() };
+        (understood, self.is_delimited())
     }
 
-    /// What the reading rests on, beyond plain names and flags.
-    pub fn note(&self, row: &Row, flags: &Flags) -> Option<String> {
-        let Header { names, columns, places, .. } = &self.header;
-        let mut guesses: Vec<String> = Vec::new();
-        for (index, name) in self.meanings.iter().filter(|(_, name)| !name.is_sure) {
-            let role = match name.subject {
-                Subject::Board => "the size of the board",
-                Subject::EitherEnd if columns.has_both_ends() => "of the end shown",
-                _ => continue,
-            };
-            guesses.push(format!("{} is {role}", quoted(&names[*index])));
-        }
-        let first = self.header.case(row);
-        let is_numeric =
-            first.as_ref().map_or(columns.has_coordinates(), |it| it.ends[0].is_numeric());
-        let has_no_board = columns.size.is_empty() && flags.board == Given::No;
-        let is_needed = !(flags.is_pairs && self.adds_nothing());
-        let others = [
-            (self.is_comment && is_needed, "this comment is the header"),
-            (first.is_err() && row.length > 0, "this header is right and its first row bad"),
-            (is_numeric && has_no_board, "the board is 8x8 (see --size)"),
-        ];
-        guesses.extend(others.iter().filter(|it| it.0 && !self.is_chosen).map(|it| it.1.into()));
-        guesses.extend(places.contains(&(0..0)).then(|| "the first column has no name".into()));
-        let mut ending = format!("; read as {}, which --columns overrides", as_flag(&self.header));
-        if self.is_chosen && flags.numbers_columns() {
-            let kind = if self.is_first_row { "a row, not a header" } else { "the header" };
-            guesses.push(format!("this line is {kind}"));
-            ending = ", since --columns gives no name".into();
-        }
-        let (line, guesses) = (self.start.line, guesses.join(", and that "));
-        (!guesses.is_empty()).then(|| format!("line {line}: guessed that {guesses}{ending}"))
-    }
-
-    pub fn refusal(&self) -> InputError {
-        let (line, fault) = (self.start.line, self.fault.as_deref().unwrap_or_default());
-        if self.is_chosen {
-            return InputError::usage(format!("line {line}: --columns {fault}"));
-        }
-        InputError::at(line, format!("the header {fault}{NAME_THE_COLUMNS}"))
+    pub fn used_names(&self) -> impl Iterator<Item = NamedColumn> {
+        self.understood.iter().copied().filter(|&(index, _)| self.header.columns.uses(index))
     }
 
     pub fn row(&self) -> Row<'_> {
-        Row::of(&self.text, self.header.separator)
+        Row::of(&self.text, self.header.delimiter)
     }
 
-    fn filled(&self) -> usize {
+    fn filled_names(&self) -> usize {
         self.header.names.iter().filter(|name| !name.is_empty()).count()
     }
 
-    fn is_delimited(&self) -> bool {
-        self.header.separator != b' ' && self.filled() > 1
+    fn set_roles(&mut self, Roles { understood, is_mapped, columns }: Roles) {
+        self.understood = understood;
+        self.is_mapped = is_mapped;
+        self.fault = columns.as_ref().err().cloned();
+        self.header.columns = columns.unwrap_or_default();
+    }
+
+    /// Whether a line under the candidate is a count. `1,,` is a row that has only its id, unless
+    /// the table has no column that an id could be in.
+    fn is_count(&self, line: &Line) -> bool {
+        let is_row_due = self.is_complete() && (self.is_mapped || !self.adds_nothing());
+        line.count().is_some() && !(is_row_due && line.has_delimiter())
+    }
+
+    /// Whether the line is a case, or is no sentence and has a value in a mapped column.
+    fn holds_values(&self, line: &Line) -> bool {
+        let Header { delimiter, names, columns, .. } = &self.header;
+        let has_value = columns.used().any(|index| starts_like_a_case(&names[index]));
+        let is_cells = *delimiter != b' ' || line.is_numbers();
+        self.is_mapped && ((has_value && is_cells) || self.header.case(&self.row()).is_ok())
+    }
+
+    /// The header with an unnamed first column, if the row has a cell under the header's indent.
+    fn with_index(&self, row: &[u8], options: &Options) -> Option<(Header, Roles)> {
+        let spacing =
+            self.header.spacing.as_ref().filter(|_| self.is_complete() && !self.is_comment)?;
+        if !spacing.shows_index(&self.header.columns, &Row::of(row, b' ')) {
+            return None;
+        }
+        let mut header = self.header.clone();
+        header.names.insert(0, String::new());
+        header.spacing.as_mut()?.add_index();
+        let roles = roles::assign(&header.names, options);
+        header.columns = roles.columns.clone().ok()?;
+        Some((header, roles))
     }
 }
 
-/// Whether a line is a case, or has a value in a chosen column and is no sentence.
-fn is_row(header: &Header, text: &[u8], line: &Line) -> bool {
-    let has_value = header.columns.used().any(|index| starts_like_a_case(&header.names[index]));
-    (has_value && (header.separator != b' ' || line.is_numbers()))
-        || header.case(&Row::of(text, header.separator)).is_ok()
+/// Each column's two names as one. A merged cell has its text only in its first column.
+fn joined_names(upper: &[String], lower: &[String]) -> Vec<String> {
+    let mut group = "";
+    let mut joined = Vec::new();
+    for (upper, lower) in upper.iter().zip(lower) {
+        group = if upper.is_empty() && !lower.is_empty() { group } else { upper };
+        let both = format!("{group} {lower}");
+        joined.push(match Name::read(lower) {
+            _ if Name::read(&both).is_some() => both,
+            None if !upper.is_empty() => upper.clone(),
+            _ => lower.clone(),
+        });
+    }
+    joined
 }
 
-/// Waits for the row that starts at a place, and leaves the lines after it.
-pub fn row_at(lines: &mut Lines, place: Place, separator: u8) -> Result<Vec<u8>> {
-    lines.go_to(place);
-    while Row::split(lines.unread(), separator, false, Vec::new()).is_none() && lines.fill()? {}
-    let row = Row::of(lines.unread(), separator);
-    let (text, (bytes, line_ends)) = (row.bytes().to_vec(), row.extent());
-    lines.advance(bytes, line_ends);
+/// Whether a line is only the beginning of a row of several cells, as `"1` is of `"1`, a line
+/// break, and `High St",a1,h8`. Leaves `lines` after the line.
+pub fn starts_longer_row(lines: &mut Lines, line: &Line) -> Result<bool> {
+    let mut is_longer = false;
+    for delimiter in DELIMITERS.into_iter().filter(|_| line.has_open_quote()) {
+        let text = read_row(lines, line.start, delimiter)?;
+        let row = Row::of(&text, delimiter);
+        is_longer |= row.spans_lines && row.cells.len() > 1;
+    }
+    lines.seek(line.end);
+    Ok(is_longer)
+}
+
+/// Waits for the row that starts at a position, and leaves `lines` after it.
+fn read_row(lines: &mut Lines, start: Position, delimiter: u8) -> Result<Vec<u8>> {
+    lines.seek(start);
+    while Row::split(lines.unread(), delimiter, false, Vec::new()).is_none() && lines.fill()? {}
+    let row = Row::of(lines.unread(), delimiter);
+    let text = row.bytes().to_vec();
+    lines.advance(row.length_with_line_end(), row.line_count());
     Ok(text)
 }

@@ -1,63 +1,98 @@
-//! One of the opening lines, and what its words look like.
+//! One of the first lines of the input, and what its words look like.
 
-use super::{Flags, Given};
 use crate::{
     error::Result,
     lexer,
-    lines::{Lines, Place},
+    lines::{Lines, Position},
+    options::{Format, Options},
     squares,
 };
 
-/// A count and a case. A line that starts with so many numbers has an answer due before it ends.
+/// A count and one case. A line that starts with this many numbers is a run of judge input, and its
+/// first answer is due before the line ends.
 const RUN_NUMBERS: usize = 6;
 
-/// A longer word with a digit, such as `Sheet1`, is more likely a title than a square.
+/// Files have up to three letters. A longer word with a digit, such as `Sheet1`, is likely a title.
 const LIKELY_FILES: i32 = 26 * 26 * 26;
 
 const CHESS_FILES: i32 = 8;
 
-pub const DELIMITERS: [char; 4] = [',', ';', '\t', '|'];
+/// The delimiters other than a space.
+const DELIMITERS: [char; 4] = [',', ';', '\t', '|'];
 
+#[derive(Clone)]
 pub struct Line {
-    pub start: Place,
-    pub end: Place,
+    pub kind: LineKind,
+    pub start: Position,
+    pub end: Position,
     pub text: String,
-    /// None if it is blank, a comment or a rule.
+    /// Empty unless the kind is [`LineKind::Words`].
     pub words: Vec<String>,
-    /// If the line is that and no more.
-    pub count: Option<u64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LineKind {
+    Words,
+    Blank,
+    Comment,
+    /// A horizontal rule, such as `-----`.
+    Rule,
+    /// The end of the input.
+    End,
 }
 
 impl Line {
-    /// Waits for the next line, or for the start of a run. At the end of the input it has no length.
+    /// Waits for the next line, or for the start of a run.
     pub fn read(lines: &mut Lines) -> Result<Self> {
         loop {
-            let start = lines.place;
+            let start = lines.position;
             let whole = lines.line().map(|text| lexer::text(text).into_owned());
             let is_whole = whole.is_some() || lines.has_ended;
-            let text = whole.unwrap_or_else(|| lexer::text(lines.part()).into());
-            let words = lexer::words(if lexer::is_rule(&text) { "" } else { &text });
-            let words: Vec<String> = words.map(String::from).collect();
-            let count = if let [word] = &words[..] { word.parse().ok() } else { None };
-            let line = Self { start, end: lines.place, text, words, count };
+            let text = whole.unwrap_or_else(|| lexer::text(lines.partial_line()).into());
+            let line = Self::new(start, lines.position, text);
             if is_whole || line.is_run() {
                 return Ok(line);
             }
-            lines.go_to(start);
+            lines.seek(start);
             lines.fill()?;
         }
     }
 
-    pub fn is_end(&self) -> bool {
-        self.start.offset == self.end.offset
+    fn new(start: Position, end: Position, text: String) -> Self {
+        let kind = if start.offset == end.offset {
+            LineKind::End
+        } else if text.chars().all(lexer::is_separator) {
+            LineKind::Blank
+        } else if lexer::is_rule(&text) {
+            LineKind::Rule
+        } else if lexer::words(&text).next().is_none() {
+            LineKind::Comment
+        } else {
+            LineKind::Words
+        };
+        let words = lexer::words(if kind == LineKind::Words { &text } else { "" });
+        Self { kind, start, end, words: words.map(String::from).collect(), text }
     }
 
+    /// The line's number, if it holds one number above zero and nothing else.
+    pub fn count(&self) -> Option<u64> {
+        let [word] = &self.words[..] else { return None };
+        word.parse().ok().filter(|&count| count > 0)
+    }
+
+    pub fn has_open_quote(&self) -> bool {
+        let before_comment =
+            &self.text[..lexer::comment_start(&self.text).unwrap_or(self.text.len())];
+        before_comment.matches('"').count() % 2 == 1
+    }
+
+    pub fn has_delimiter(&self) -> bool {
+        self.text.contains(DELIMITERS)
+    }
+
+    /// Whether there is a delimiter between two of its words.
     pub fn has_cells(&self) -> bool {
         self.text.trim_matches(lexer::is_separator).contains(DELIMITERS)
-    }
-
-    pub fn is_comment(&self) -> bool {
-        self.words.is_empty() && self.text.contains('#')
     }
 
     pub fn is_numbers(&self) -> bool {
@@ -80,26 +115,35 @@ impl Line {
             && (self.words.len() == 2 || squares::starts_within(&self.words[0], LIKELY_FILES))
     }
 
-    /// Whether it is a case as the flags have it, with no header to explain it.
-    pub fn is_case(&self, flags: &Flags) -> bool {
-        (flags.is_pairs && self.is_pair()) || (flags.lone_squares != Given::No && self.is_square())
+    /// Whether the line is plainly data, and so neither a title nor a header.
+    pub fn is_case(&self, options: &Options) -> bool {
+        self.is_numbers()
+            || (self.is_pair() && self.starts_like_a_case())
+            || self.is_whole_case(options)
     }
 
-    /// Whether it starts with a digit, a sign or a square of the chessboard.
+    /// Whether the line alone is a case in a format that the options allow.
+    pub fn is_whole_case(&self, options: &Options) -> bool {
+        (options.allows(Format::Pairs) && self.is_pair())
+            || (options.allows(Format::Squares) && self.is_square())
+    }
+
     pub fn starts_like_a_case(&self) -> bool {
         self.words.first().is_some_and(|word| starts_like_a_case(word))
     }
 
-    /// Whether it could be a line of pairs or squares with a slip in it.
-    pub fn may_be_mistyped(&self, has_one_end: bool) -> bool {
+    /// Whether the line could be a case with a slip in it: it has a chess square or two numbers. In
+    /// a list of lone squares, one word with a number is enough.
+    pub fn may_be_mistyped(&self, format: Format) -> bool {
         let numbers =
             self.words.iter().flat_map(|word| word.split(|it: char| !it.is_ascii_digit()));
-        let enough = if has_one_end && self.words.len() == 1 { 1 } else { 2 };
+        let enough = if format == Format::Squares && self.words.len() == 1 { 1 } else { 2 };
         numbers.filter(|number| !number.is_empty()).count() >= enough
             || self.words.iter().any(|word| squares::starts_within(word, CHESS_FILES))
     }
 }
 
+/// Whether a word starts with a digit, a sign or a square of the chessboard.
 pub fn starts_like_a_case(word: &str) -> bool {
     word.starts_with(|first: char| first.is_ascii_digit() || matches!(first, '+' | '-' | '\0'))
         || squares::starts_within(word, CHESS_FILES)

@@ -1,65 +1,59 @@
-//! The text of a table as it came, with the places where cells can be added to it.
+//! Finds where new cells belong in each row of a table that is to be written back.
 
 use std::mem;
 
-use encoding_rs::Encoding;
+use super::{columns::RowCase, header::Header, row::Row};
+use crate::{
+    chunk::{Slot, SlotKind, TableText},
+    lines::Lines,
+};
 
-use super::row::Row;
-use crate::lines::Lines;
-
-pub struct TableText {
-    /// Byte for byte, except that UTF-16 is held as UTF-8.
-    pub text: Vec<u8>,
-    /// The encoding that a byte order mark gave.
-    pub mark: Option<&'static Encoding>,
-    pub separator: u8,
-    pub slots: Vec<Slot>,
-    columns: usize,
+/// The slots of the rows that have been read since the last chunk. Each method takes the offset at
+/// which its row starts.
+pub struct Slots {
+    slots: Vec<Slot>,
+    /// The number of cells that come before the new ones.
+    width: usize,
 }
 
-#[derive(Clone, Copy)]
-pub struct Slot {
-    pub kind: SlotKind,
-    /// Where the table's last column ends in this row, and how many cells the row falls short of it.
-    pub offset: usize,
-    pub missing_cells: usize,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum SlotKind {
-    Header,
-    /// The line drawn under the header.
-    Rule,
-    Case,
-    BadRow,
-}
-
-impl TableText {
-    pub(super) fn new(names: &[String], separator: u8) -> Self {
-        // As in Markdown.
-        let has_borders = separator == b'|'
-            && matches!(names, [first, .., last] if first.is_empty() && last.is_empty());
-        let columns = names.len() - usize::from(has_borders);
-        Self { text: Vec::new(), mark: None, separator, slots: Vec::new(), columns }
+impl Slots {
+    pub fn new(header: &Header) -> Self {
+        // A Markdown row ends in a bar, and the new cells go before it.
+        let has_borders = header.delimiter == b'|'
+            && matches!(&header.names[..], [first, .., last] if first.is_empty() && last.is_empty());
+        Self { slots: Vec::new(), width: header.names.len() - usize::from(has_borders) }
     }
 
-    /// For a row that starts at `offset`.
-    pub(super) fn add_slot(&mut self, kind: SlotKind, offset: usize, row: &Row) {
-        // A case that is spelled freely, such as `(0,0),(7,0)`, is not cut in two.
-        let is_free = kind == SlotKind::Case
-            && (self.columns..row.cells.len()).any(|index| !row.cell(index).is_empty());
-        let cells =
-            if is_free { &row.cells } else { &row.cells[..self.columns.min(row.cells.len())] };
+    /// Puts the slot after the table's last column, filling up a short row.
+    #[inline]
+    pub fn add(&mut self, kind: SlotKind, offset: usize, row: &Row) {
+        let cells = &row.cells[..self.width.min(row.cells.len())];
         let offset = offset + cells.last().map_or(0, |cell| cell.end);
         // A header has no cell for an index that it leaves unnamed.
-        let columns = if kind == SlotKind::Header { 0 } else { self.columns };
-        self.slots.push(Slot { kind, offset, missing_cells: columns.saturating_sub(cells.len()) });
+        let missing_cells = if kind == SlotKind::Header { 0 } else { self.width - cells.len() };
+        self.slots.push(Slot { kind, offset, missing_cells });
     }
 
-    /// The slots so far, with the text that has been read.
-    pub(crate) fn take(&mut self, lines: &mut Lines) -> Self {
-        let slots = mem::take(&mut self.slots);
-        self.slots.reserve(slots.len());
-        Self { mark: lines.mark, text: lines.forget().as_slice().into(), slots, ..*self }
+    /// Like [`Self::add`], but goes after the whole row if its cells do not match its columns.
+    #[inline]
+    pub fn add_case(&mut self, header: &Header, case: RowCase, offset: usize, row: &Row) {
+        let spacing = header.spacing.as_ref();
+        let end = if spacing.is_some_and(|spacing| spacing.has_gaps(&header.columns, row, case)) {
+            row.length
+        } else if (self.width..row.cells.len()).any(|index| !row.cell(index).is_empty()) {
+            // The case is spelled freely, such as `(0,0),(7,0)`, and must not be cut in two.
+            row.cells.last().map_or(0, |cell| cell.end)
+        } else {
+            return self.add(SlotKind::Case, offset, row);
+        };
+        self.slots.push(Slot { kind: SlotKind::Case, offset: offset + end, missing_cells: 0 });
+    }
+
+    /// Takes the slots so far, with the text that has been consumed.
+    pub fn take(&mut self, lines: &mut Lines, delimiter: u8) -> TableText {
+        let next = Vec::with_capacity(self.slots.len());
+        let slots = mem::replace(&mut self.slots, next);
+        let text = lines.drain_consumed().as_slice().into();
+        TableText { text, encoding: lines.encoding, delimiter, slots }
     }
 }

@@ -1,4 +1,5 @@
 mod board;
+mod dialects;
 mod judge;
 mod pairs;
 mod table;
@@ -8,19 +9,17 @@ use std::io::{self, Read};
 use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
 
 use super::*;
-use crate::notation::WrittenCase;
+use crate::notation::{Shared, WrittenCase};
 
-const JUDGE: Flags = Flags {
-    is_pairs: false,
-    lone_squares: Given::No,
-    columns: None,
-    columns_give_way: false,
-    board: Given::No,
-    start: Given::No,
-    target: Given::No,
-    keeps_text: true,
+const JUDGE: &Options = &Options {
+    format: Format::Judge,
+    other_format: None,
+    columns: ColumnChoice::ByName,
+    board: BoardChoice::Assumed,
+    fixed_ends: FixedEnds { start: false, target: false },
+    keep_text: true,
 };
-const PAIRS: Flags = Flags { is_pairs: true, ..JUDGE };
+const PAIRS: &Options = &Options { format: Format::Pairs, columns: ColumnChoice::ByName, ..*JUDGE };
 
 /// Hands out its bytes in reads of the given lengths, over and over.
 struct Pieces(io::Cursor<Vec<u8>>, std::iter::Cycle<std::vec::IntoIter<usize>>);
@@ -35,7 +34,7 @@ impl Read for Pieces {
 #[derive(Clone, Debug, Default, PartialEq)]
 struct Outcome {
     cases: Vec<WrittenCase>,
-    /// Each with its line and its number.
+    /// The line, the number and the problem of each bad row.
     bad_rows: Vec<(u64, u64, String)>,
     notes: Vec<String>,
     /// A table's text, and where in it cells would be added.
@@ -54,24 +53,25 @@ impl Outcome {
 }
 
 fn source(bytes: impl Read + Send + 'static) -> Source {
-    Source { label: String::new(), is_terminal: false, bytes: Box::new(bytes) }
+    Source::from_reader(bytes)
 }
 
+/// A source that delivers its bytes in reads of these lengths.
 fn cut(bytes: impl AsRef<[u8]>, lengths: Vec<usize>) -> Source {
     source(Pieces(io::Cursor::new(bytes.as_ref().to_vec()), lengths.into_iter().cycle()))
 }
 
-/// On a board of 8x8, unless the cases have their own.
-fn parse_source(source: Source, flags: Flags) -> Outcome {
+/// Reads cases on a board of 8x8, unless the cases have their own.
+fn parse_source(source: Source, options: &Options) -> Outcome {
     let mut outcome = Outcome::default();
-    let ended = Cases::open(source, &flags).and_then(|cases| {
-        cases.read(Shared { height: 8, ..Shared::default() }, |parsed| {
-            outcome.cases.extend(parsed.cases);
+    let ended = Reader::open(source, options).and_then(|reader| {
+        reader.read(Shared { height: 8, ..Shared::default() }, |chunk| {
+            outcome.cases.extend(chunk.cases);
             outcome
                 .bad_rows
-                .extend(parsed.bad_rows.into_iter().map(|it| (it.line, it.number, it.problem)));
-            outcome.notes.extend(parsed.notes);
-            if let Some(TableText { text, slots, .. }) = parsed.table_text {
+                .extend(chunk.bad_rows.into_iter().map(|it| (it.line, it.number, it.problem)));
+            outcome.notes.extend(chunk.notes);
+            if let Some(TableText { text, slots, .. }) = chunk.table_text {
                 outcome.slots.extend(slots.iter().map(|slot| outcome.text.len() + slot.offset));
                 outcome.text.extend(text);
             }
@@ -86,16 +86,17 @@ fn parse_source(source: Source, flags: Flags) -> Outcome {
     outcome
 }
 
-/// The same, less its hint: one for a board goes by all that has arrived, even past the fault.
+/// Removes the hint from the error. The hint that the input is a board depends on how much of it has
+/// arrived.
 fn without_hint(mut outcome: Outcome) -> Outcome {
     outcome.error.truncate(outcome.error.find(';').unwrap_or(usize::MAX));
     outcome
 }
 
 /// Parses whole and a byte at a time, which must agree.
-fn parse(bytes: impl AsRef<[u8]>, flags: Flags) -> Outcome {
+fn parse(bytes: impl AsRef<[u8]>, options: &Options) -> Outcome {
     let [whole, slowly] =
-        [usize::MAX, 1].map(|length| parse_source(cut(&bytes, vec![length]), flags));
+        [usize::MAX, 1].map(|length| parse_source(cut(&bytes, vec![length]), options));
     assert_eq!(without_hint(whole.clone()), without_hint(slowly));
     whole
 }
@@ -106,18 +107,18 @@ fn utf16(text: &str, bytes_of: fn(u16) -> [u8; 2]) -> Vec<u8> {
 
 #[test]
 fn an_endless_word_or_line_is_refused() {
-    for (start, byte, flags) in
+    for (start, byte, options) in
         [("", 0, JUDGE), ("2\n8\n0 0\n7 ", b'0', JUDGE), ("a1 h8\n", b' ', PAIRS)]
     {
         let error =
-            parse_source(source(io::Cursor::new(start).chain(io::repeat(byte))), flags).error;
+            parse_source(source(io::Cursor::new(start).chain(io::repeat(byte))), options).error;
         assert!(error.contains("the line is over the limit of 4 MiB"), "{error}");
     }
     let numbers = io::Cursor::new(format!("9\n{}", "1 ".repeat(1000))).chain(io::repeat(b' '));
     assert!(parse_source(source(numbers), JUDGE).error.contains("more than 100 numbers"));
 }
 
-/// Judge input that is mostly clean, so that the fast way is entered and left often.
+/// Judge input that is mostly clean, so that the fast path is entered and left often.
 fn nearly_clean() -> impl Strategy<Value = Vec<u8>> {
     let number = || prop_oneof![8 => 0..400_u32, 1 => 0..200_000_000_u32];
     let case = (
@@ -163,11 +164,11 @@ proptest! {
         bytes in prop_oneof![nearly_clean(), nearly_clean_lines(), vec(any::<u8>(), 0..200), vec(select(b"012 \n\re#.,-K".to_vec()), 0..60)],
         lengths in vec(1..150_usize, 1..5),
     ) {
-        for flags in [JUDGE, PAIRS] {
-            let in_pieces = parse_source(cut(&bytes, lengths.clone()), flags);
-            prop_assert_eq!(without_hint(parse(&bytes, flags)), without_hint(in_pieces));
+        for options in [JUDGE, PAIRS] {
+            let in_pieces = parse_source(cut(&bytes, lengths.clone()), options);
+            prop_assert_eq!(without_hint(parse(&bytes, options)), without_hint(in_pieces));
         }
-        let board = |lengths| board::read(cut(&bytes, lengths)).map_err(|error| error.to_string());
+        let board = |lengths| crate::board::read(cut(&bytes, lengths), None).map_err(|error| error.to_string());
         prop_assert_eq!(board(vec![usize::MAX]), board(lengths));
     }
 }

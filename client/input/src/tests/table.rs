@@ -31,7 +31,6 @@ fn a_table_reads_the_same_however_it_is_saved() {
         "ToRow,SIZE,note,toCol,from.row,FROM COLUMN\n2,8,\"a,\n\"\"b\",7,1,0\n50,100,#2,30,4,3\n"
             .into(),
         "x_a,x_b,y_a,y_b,Chessboard size\n0,7,1,2,8\n3,30,4,50,100\n".into(),
-        "source,size,x1,y1,x2,y2\nweb,8,0,1,7,2\nbook,100,3,4,30,50\n".into(),
         "#,size,from,to\n#1,8,0 1,7 2\n#2,100,3 4,30 50\n".into(),
     ]
     .map(String::into_bytes)
@@ -43,10 +42,17 @@ fn a_table_reads_the_same_however_it_is_saved() {
     variants.push(b"size,from,to,caf\xe9\n8,0 1,7 2,\xe9\n100,3 4,30\xa050,\xff\n".into());
 
     for variant in variants {
-        let outcome = parse(&variant, super::Flags { keeps_text: false, ..JUDGE });
+        let outcome = parse(&variant, &crate::Options::default());
         let found = (outcome.numbers(), &*outcome.error, outcome.notes.len());
         assert_eq!(found, (CASES.to_vec(), "", 0), "{}", variant.escape_ascii());
     }
+}
+
+#[test]
+fn a_vague_name_yields_to_coordinates_with_a_note() {
+    let outcome = parse("source,size,x1,y1,x2,y2\nweb,8,0,1,7,2\nbook,100,3,4,30,50\n", JUDGE);
+    assert_eq!((outcome.numbers(), &*outcome.error), (CASES.to_vec(), ""));
+    assert!(matches!(&outcome.notes[..], [note] if note.contains("ignored \"source\"")));
 }
 
 #[test]
@@ -107,8 +113,8 @@ fn a_header_that_is_half_understood_is_refused() {
         ("start_x target_x a b", "names only half of the start"),
     ] {
         let row = if header.contains(',') { "0,0,7,0" } else { "0 0 7 0" };
-        for flags in [JUDGE, PAIRS] {
-            let error = parse(format!("{header}\n{row}\n"), flags).error;
+        for options in [JUDGE, PAIRS] {
+            let error = parse(format!("{header}\n{row}\n"), options).error;
             let is_clear = error.contains(fault) && error.contains("--columns");
             assert!(error.starts_with("line 1: the header") && is_clear, "{header} gave {error:?}");
         }
@@ -118,8 +124,12 @@ fn a_header_that_is_half_understood_is_refused() {
 #[test]
 fn a_table_that_is_not_seen_as_one_gets_a_hint() {
     for (input, hint) in [
-        ("taille,p,q,r,s\n8,0,0,7,0\n", "or else needs --columns"),
-        ("nom,ici,la\nun,a1,h8\n", "or else needs --columns"),
+        (
+            "taille,p,q,r,s\n8,0,0,7,0\n",
+            "--columns size=taille,start_x=p,start_y=q,target_x=r,target_y=s",
+        ),
+        ("nom,ici,la\nun,a1,h8\n", "--columns start=ici,target=la"),
+        ("nom,ici,la\nun,deux,trois\n", "or else needs --columns"),
         ("PK\x03\x04\x14\0\x06\0\x08\0\0\0", "save it as CSV"),
         (
             "┌──┬──┐\n│ from │ to │\n│ varchar │ varchar │\n├──┼──┤\n│ a1 │ h8 │\n",

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use knight_check::{Case, TestInput, generate::JUDGE_SIDES};
 use knight_input::{
-    BadRow, Flags, Source,
+    BadRow, Options, Reader, Source,
     notation::{Shared, WrittenCase},
 };
 
@@ -19,12 +19,12 @@ use crate::commands::{
 pub fn load(session: &Session, path: &Path, columns: &ColumnsFlag) -> Result<TestInput> {
     let (source, mut cases, mut bad_row) = (Source::open(path)?, Vec::new(), None);
     let label = source.label.clone();
-    let input = columns.open(source, Flags::default())?;
+    let input = Reader::open(source, &Options { columns: columns.choice(), ..Options::default() })?;
     let has_no_size = !input.parts().size;
-    input.read(Shared { height: USUAL_SIDE, ..Shared::default() }, |parsed| {
-        parsed.notes.iter().for_each(|note| tell(format_args!("{label}{note}")));
-        cases.extend(parsed.cases);
-        bad_row = parsed.bad_rows.into_iter().next();
+    input.read(Shared { height: USUAL_SIDE, ..Shared::default() }, |chunk| {
+        chunk.notes.iter().for_each(|note| tell(format_args!("{label}{note}")));
+        cases.extend(chunk.cases);
+        bad_row = chunk.bad_rows.into_iter().next();
         bad_row.is_none()
     })?;
     if let Some(BadRow { line, number, problem, .. }) = bad_row {

@@ -8,8 +8,8 @@ use clap::{
 };
 use knight_client_core::{Board, Leaper, Square};
 use knight_input::{
-    Given, Source,
-    board::BoardFile,
+    BoardChoice, Source,
+    board::{self, BoardFile, Digit},
     notation::{Notation, WrittenSquare},
     wording::quoted,
 };
@@ -19,7 +19,7 @@ use super::{
     setting::{self, Setting, SettingParser},
     squares::not_a_square,
 };
-use crate::commands::error::{CommandError, Result};
+use crate::commands::error::{CommandError, Result, tell};
 
 /// The side of the board when nothing gives one.
 pub const USUAL_SIDE: i32 = 8;
@@ -30,10 +30,14 @@ pub struct BoardFlags {
     #[arg(long, env = "KNIGHT_SIZE", value_name = "N|WxH", value_parser = SettingParser(size))]
     size: Option<Setting<Board>>,
 
-    /// A board drawn in a file: . is open, # or * is blocked
+    /// A board in a file: . is open and # is blocked, or a spreadsheet's grid of 0 and 1, or of X
     #[arg(long, env = "KNIGHT_BOARD", value_name = "FILE", value_hint = ValueHint::AnyPath)]
     #[arg(value_parser = SettingParser(PathBufValueParser::new()))]
     board: Option<Setting<PathBuf>>,
+
+    /// The digit of a blocked square, in a --board of 0s and 1s [default: 1]
+    #[arg(long, env = "KNIGHT_BLOCKED", value_name = "0|1", value_parser = SettingParser(digit))]
+    blocked: Option<Setting<Digit>>,
 
     /// A piece that moves A squares one way and B the other [default: 1,2, the knight]
     #[arg(long, env = "KNIGHT_LEAPER", value_name = "A,B", value_parser = leaper)]
@@ -54,8 +58,15 @@ impl BoardFlags {
         self.leaper.unwrap_or_default()
     }
 
-    pub fn given(&self) -> Given {
-        setting::given(self.size.as_ref()).max(setting::given(self.board.as_ref()))
+    /// Whether the user chose a board, and whether that choice is meant for this run.
+    pub fn given(&self) -> BoardChoice {
+        if self.board_flag().is_some() {
+            BoardChoice::Required
+        } else if self.size.is_some() || self.board.is_some() {
+            BoardChoice::Fallback
+        } else {
+            BoardChoice::Assumed
+        }
     }
 
     /// The flag that chooses a board, if one is on the command line.
@@ -64,7 +75,7 @@ impl BoardFlags {
         size.or(setting::is_flag(self.board.as_ref()).then_some("--board"))
     }
 
-    /// For a case that is spelled as in judge input, with its side first.
+    /// These flags with an open board of this side, for a case that is spelled as in judge input.
     pub fn with_side(&self, side: &str) -> Result<Self> {
         if let Some(flag) = self.board_flag() {
             return Err(CommandError::Usage(format!("{flag} cannot apply: the side is given too")));
@@ -79,15 +90,28 @@ impl BoardFlags {
         setting::prefer_flag(self.size.as_ref(), self.board.as_ref()).1.is_some_and(|it| it == "-")
     }
 
+    /// Reads or makes the board, and prints a note if the reading of its file rests on a guess.
     pub fn load_board(&self) -> Result<BoardFile> {
-        let board = match setting::prefer_flag(self.size.as_ref(), self.board.as_ref()) {
+        let file = match setting::prefer_flag(self.size.as_ref(), self.board.as_ref()) {
             (Some(_), Some(_)) => {
                 return Err(CommandError::Usage("--size cannot be used with --board".into()));
             }
-            (None, Some(path)) => return Ok(knight_input::board::read(Source::open(path)?)?),
-            (size, None) => size.cloned().unwrap_or_else(|| Board::open(USUAL_SIDE, USUAL_SIDE)),
+            (None, Some(path)) => {
+                board::read(Source::open(path)?, self.blocked.map(|it| it.value))?
+            }
+            (Some(board), None) => board.clone().into(),
+            (None, None) => Board::open(USUAL_SIDE, USUAL_SIDE).into(),
         };
-        Ok(BoardFile { board, start: None, target: None })
+        if !file.has_digits {
+            self.refuse_blocked_flag()?;
+        }
+        file.note.iter().for_each(tell);
+        Ok(file)
+    }
+
+    /// Reports `--blocked` as a usage error, for a run that has no board of digits.
+    pub fn refuse_blocked_flag(&self) -> Result<()> {
+        setting::refuse_flag(self.blocked.as_ref(), "--blocked needs a --board of 0s and 1s")
     }
 
     /// The square that was given for the argument `name`, or else the one marked on the board.
@@ -110,6 +134,14 @@ fn size(text: &str) -> Result<Board, String> {
     match [width, height].map(|side| side.trim().parse()) {
         [Ok(width @ 1..=MAX_SIDE), Ok(height @ 1..=MAX_SIDE)] => Ok(Board::open(width, height)),
         _ => Err(format!("expected N or WxH, with sides from 1 to {MAX_SIDE}")),
+    }
+}
+
+fn digit(text: &str) -> Result<Digit, &'static str> {
+    match text {
+        "0" => Ok(Digit::Zero),
+        "1" => Ok(Digit::One),
+        _ => Err("expected 0 or 1"),
     }
 }
 

@@ -1,19 +1,18 @@
-//! A value that comes from a flag or from a variable, and which it was.
+//! A value together with its source: a flag or an environment variable.
 //!
-//! A variable is exported for many runs, so it gives way where it cannot apply. A flag is given for
-//! this one, so there it is a mistake.
+//! A variable is exported for many runs, so one that does not apply is ignored. A flag is given for
+//! this run, so one that does not apply is a usage error.
 
 use std::ffi::OsStr;
 
 use clap::{Arg, Command, builder::TypedValueParser, parser::ValueSource};
-use knight_input::Given;
 
 use crate::commands::error::{CommandError, Result};
 
 #[derive(Clone, Copy)]
 pub struct Setting<T> {
     pub value: T,
-    /// If not, it came from a variable.
+    /// Whether the value came from a flag rather than from a variable.
     pub is_flag: bool,
 }
 
@@ -21,11 +20,7 @@ pub fn is_flag<T>(setting: Option<&Setting<T>>) -> bool {
     setting.is_some_and(|setting| setting.is_flag)
 }
 
-pub fn given<T>(setting: Option<&Setting<T>>) -> Given {
-    setting.map_or(Given::No, |it| if it.is_flag { Given::ByFlag } else { Given::ByVariable })
-}
-
-/// For a setting that cannot apply: a usage error if it is from a flag.
+/// Reports a setting that does not apply as a usage error, if it came from a flag.
 pub fn refuse_flag<T>(setting: Option<&Setting<T>>, problem: &str) -> Result<()> {
     if is_flag(setting) { Err(CommandError::Usage(problem.into())) } else { Ok(()) }
 }
@@ -41,7 +36,7 @@ pub fn prefer_flag<'a, A, B>(
     )
 }
 
-/// Makes a [`Setting`] of what another parser gives.
+/// Wraps the value of another parser in a [`Setting`].
 #[derive(Clone)]
 pub struct SettingParser<P>(pub P);
 

@@ -1,6 +1,6 @@
 //! The flags of the main job.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, str::FromStr};
 
 use clap::{
     ArgAction, ValueEnum,
@@ -8,12 +8,13 @@ use clap::{
 };
 use knight_client_core::{Board, batch::Rules};
 use knight_input::{
-    Cases, Flags, Given, Parts, Source,
+    FixedEnds, Format, Options, Parts, Reader, Source,
     notation::{Shared, WrittenSquare},
 };
 use knight_proto::MAX_BATCH_CASES;
 use same_file::Handle;
 
+use super::output::{OutputChoice, Prefix, Style};
 use crate::commands::{
     error::{CommandError, Result},
     flags::{
@@ -32,8 +33,8 @@ pub struct Args {
 
     /// How the cases are written, unless they are a table with a header
     #[arg(long, env = "KNIGHT_FORMAT", default_value = "judge")]
-    #[arg(value_parser = SettingParser(EnumValueParser::<Format>::new()))]
-    format: Setting<Format>,
+    #[arg(value_parser = SettingParser(EnumValueParser::<FormatName>::new()))]
+    format: Setting<FormatName>,
 
     #[command(flatten)]
     columns: ColumnsFlag,
@@ -46,7 +47,7 @@ pub struct Args {
 
     /// Print a shortest route after each count
     #[arg(long, env = "KNIGHT_ROUTE", value_parser = BoolishValueParser::new())]
-    pub route: bool,
+    route: bool,
 
     /// Print JSON Lines
     #[arg(long, env = "KNIGHT_JSON", action = ArgAction::SetTrue)]
@@ -57,6 +58,11 @@ pub struct Args {
     #[arg(long, env = "KNIGHT_APPEND", action = ArgAction::SetTrue)]
     #[arg(value_parser = SettingParser(BoolishValueParser::new()))]
     append: Setting<bool>,
+
+    /// Start the names of --append's new columns with this, as `camel_` gives `camel_moves`
+    #[arg(long, env = "KNIGHT_APPEND_PREFIX", value_name = "TEXT")]
+    #[arg(value_parser = SettingParser(Prefix::from_str))]
+    append_prefix: Option<Setting<Prefix>>,
 
     /// Spread the cases over this many streams to each address, each on its own connection
     #[arg(long, env = "KNIGHT_STREAMS", value_name = "N", default_value_t = 1)]
@@ -70,99 +76,131 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
+enum FormatName {
     /// A count, then for each case the side, the start and the target
     Judge,
     /// A case a line, `e2 e4` or `x y x y`, on the board of --size or --board
     Pairs,
 }
 
-/// How the answers are written.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Output {
-    Lines,
-    Json,
-    Appended,
+/// Input whose layout is known, with everything that the flags add to its cases.
+pub struct Input {
+    pub reader: Reader,
+    pub shared: Shared,
+    pub rules: Rules,
 }
 
 impl Args {
-    pub fn output(&self) -> Result<Output> {
+    pub fn output(&self) -> Result<OutputChoice> {
         let [json, append] = [&self.json, &self.append].map(|it| it.value.then_some(it));
-        match setting::prefer_flag(json, append) {
+        let prefix = self.append_prefix.as_ref();
+        let choice = match setting::prefer_flag(json, append) {
             (Some(_), Some(_)) => {
-                Err(CommandError::Usage("--json cannot be used with --append".into()))
+                return Err(CommandError::Usage("--json cannot be used with --append".into()));
             }
-            (Some(_), None) => Ok(Output::Json),
-            (None, Some(_)) => Ok(Output::Appended),
-            (None, None) => Ok(Output::Lines),
+            (Some(_), None) => OutputChoice::Json,
+            (None, Some(_)) => {
+                OutputChoice::Append(prefix.map(|it| it.value.clone()).unwrap_or_default())
+            }
+            (None, None) => OutputChoice::Plain,
+        };
+        if !choice.writes_table_back() {
+            setting::refuse_flag(prefix, "--append-prefix needs --append")?;
         }
+        Ok(choice)
     }
 
-    /// Checks what can be checked before any input has come. Pairs have their board by then.
+    pub fn style(&self) -> Style {
+        Style { with_route: self.route, numbers: self.board.numbers() }
+    }
+
+    /// Checks the flags that do not depend on the input. For pairs, it also loads the board.
     pub fn prepare(&self) -> Result<Option<Board>> {
         let EndFlags { from, to } = &self.ends;
         if setting::is_flag(from.as_ref()) {
             setting::refuse_flag(to.as_ref(), BOTH_ENDS)?;
         }
         // The run would read its own output, and never end.
-        if self.output()? == Output::Appended && self.is_file_the_output() {
+        if self.output()?.writes_table_back() && self.is_file_the_output() {
             return Err(CommandError::Usage(
                 "--append cannot write to the file that it reads".into(),
             ));
         }
-        (self.format.value == Format::Pairs).then(|| self.load_board()).transpose()
+        (self.format.value == FormatName::Pairs).then(|| self.load_board()).transpose()
     }
 
+    /// The prompt for someone who types the cases.
     pub fn what_to_type(&self) -> &'static str {
         if self.ends.from.is_some() || self.ends.to.is_some() {
             "a square a line, as e4, then Ctrl-D"
-        } else if self.format.value == Format::Pairs {
+        } else if self.format.value == FormatName::Pairs {
             "a case a line, as e2 e4, then Ctrl-D"
         } else {
             "a count, then SIDE X Y X Y for each case"
         }
     }
 
-    /// Waits for the first lines, since they decide which flags apply.
-    pub fn open(&self, source: Source, prepared: Option<Board>) -> Result<(Cases, Shared, Rules)> {
-        let cases = self.columns.open(source, self.input_flags()?)?;
-        let (start, target) = self.fixed_ends(cases.parts())?;
-        let board = match (cases.parts().size, self.board.board_flag()) {
-            (true, Some(flag)) => {
-                let problem = if cases.is_table() {
-                    "cannot apply: the table gives each case its own size; see --columns"
-                } else {
-                    "needs --format pairs or a table: judge input gives each case its own board"
-                };
-                return Err(CommandError::Usage(format!("{flag} {problem}{}", cases.hint())));
-            }
-            (true, None) => None,
-            (false, _) => Some(prepared.map_or_else(|| self.load_board(), Ok)?),
+    /// Waits for the first lines, since they decide which flags apply. `prepared` is the board that
+    /// [`Self::prepare`] returned.
+    pub fn open(&self, source: Source, prepared: Option<Board>) -> Result<Input> {
+        let reader = Reader::open(source, &self.reader_options()?)?;
+        let (start, target) = self.fixed_ends(reader.parts())?;
+        let board = if reader.parts().size {
+            self.refuse_board_flags(&reader)?;
+            None
+        } else {
+            Some(prepared.map_or_else(|| self.load_board(), Ok)?)
         };
         let height = board.as_ref().map_or(0, Board::height);
-        let shared = Shared { numbers: self.board.numbers(), height, start, target };
-        Ok((cases, shared, Rules { board, leaper: self.board.leaper(), with_route: self.route }))
-    }
-
-    fn input_flags(&self) -> Result<Flags<'static>> {
-        let is_pairs = self.format.value == Format::Pairs;
-        let ends = [&self.ends.from, &self.ends.to].map(|end| setting::given(end.as_ref()));
-        // Only one end can be fixed, so a variable gives way to a flag for the other.
-        let [start, target] =
-            ends.map(|end| if end < ends[0].max(ends[1]) { Given::No } else { end });
-        let is_judge_by_flag = !is_pairs && self.format.is_flag;
-        Ok(Flags {
-            is_pairs,
-            lone_squares: if is_judge_by_flag { Given::No } else { start.max(target) },
-            board: self.board.given(),
-            start,
-            target,
-            keeps_text: self.output()? == Output::Appended,
-            ..Flags::default()
+        Ok(Input {
+            reader,
+            shared: Shared { numbers: self.board.numbers(), height, start, target },
+            rules: Rules { board, leaper: self.board.leaper(), with_route: self.route },
         })
     }
 
-    /// The start or the target, if the input leaves it to a flag.
+    /// Turns flags and variables into the reader's options. The reader never learns which was which.
+    fn reader_options(&self) -> Result<Options> {
+        // Only one end can be fixed, so a flag for one end overrides a variable for the other.
+        let (from, to) = (self.ends.from.as_ref(), self.ends.to.as_ref());
+        let (start, target) = setting::prefer_flag(from, to);
+        let fixed_ends = FixedEnds { start: start.is_some(), target: target.is_some() };
+
+        let named = match self.format.value {
+            FormatName::Judge => Format::Judge,
+            FormatName::Pairs => Format::Pairs,
+        };
+        let rules_out_squares = named == Format::Judge && self.format.is_flag;
+        let (format, other_format) = if rules_out_squares || (from.is_none() && to.is_none()) {
+            (named, None)
+        } else if setting::is_flag(from) || setting::is_flag(to) {
+            (Format::Squares, Some(named))
+        } else {
+            (named, Some(Format::Squares))
+        };
+        Ok(Options {
+            format,
+            other_format,
+            columns: self.columns.choice(),
+            board: self.board.given(),
+            fixed_ends,
+            keep_text: self.output()?.writes_table_back(),
+        })
+    }
+
+    /// Reports the flags that choose a board, for input whose cases each have their own.
+    fn refuse_board_flags(&self, reader: &Reader) -> Result<()> {
+        let Some(flag) = self.board.board_flag() else { return self.board.refuse_blocked_flag() };
+        let problem = if reader.column_names().is_some() {
+            "cannot apply: the table gives each case its own size; see --columns"
+        } else {
+            "needs --format pairs or a table: judge input gives each case its own board"
+        };
+        let hint = reader.hint().map(|hint| format!("; {hint}")).unwrap_or_default();
+        Err(CommandError::Usage(format!("{flag} {problem}{hint}")))
+    }
+
+    /// The start or the target that a flag supplies, if the input lacks it.
     fn fixed_ends(&self, parts: Parts) -> Result<(Option<WrittenSquare>, Option<WrittenSquare>)> {
         let (from, to) = (self.ends.from.as_ref(), self.ends.to.as_ref());
         let Parts { start: has_start, target: has_target, .. } = parts;

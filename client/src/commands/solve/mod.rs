@@ -14,13 +14,17 @@ use futures_util::{Stream, StreamExt, stream};
 use tokio::sync::mpsc;
 
 pub use self::args::Args;
-use knight_client_core::batch::Batch;
-use knight_input::{Parsed, Source, notation::WrittenCase, wording::count};
+use knight_client_core::{Board, batch::Batch};
+use knight_input::{Chunk, Source, notation::WrittenCase, wording::count};
 
-use self::printer::{Aside, Printer, Style};
+use self::{
+    args::Input,
+    printer::{Passthrough, Printer},
+};
 use super::{
     error::{CommandError, Result, tell},
     flags::ConnectionFlags,
+    misplaced,
     progress::Progress,
     session::{self, Session},
 };
@@ -28,53 +32,45 @@ use super::{
 /// Batches that may wait to be sent, so that neither thread waits for the other to wake.
 const QUEUED_BATCHES: usize = 2;
 
-/// Reads of a table whose text or bad rows may wait for answers. This bounds memory by bytes, where
-/// the library can only count cases.
-const QUEUED_ASIDES: usize = 16;
+/// Chunks of a table whose text or bad rows may wait for answers. The library can only count cases,
+/// so this is what bounds the memory for long rows.
+const QUEUED_PASSTHROUGHS: usize = 16;
 
-/// Each route is a batch, and a write for each would cost more than the route.
+/// Batches that are printed with one write. Each route is a batch of its own, and a write for each
+/// would cost more than the route.
 const BATCHES_A_WRITE: usize = 16;
 
 const BAR: &str = "{wide_bar} {human_pos}/{human_len} cases, {eta} left";
 const COUNTER: &str = "{spinner} {human_pos} cases in {elapsed}";
 
 pub fn run(args: &Args, connection: &ConnectionFlags) -> Result<()> {
-    let (output, board) = (args.output()?, args.prepare()?);
+    let output = args.output()?;
+    let board = args.prepare()?;
     let progress = Progress::hidden();
     let session = Session::open_with(connection, |builder| {
         let progress = progress.clone();
         let builder = builder.streams(args.streams).max_batch_cases(args.max_batch_cases);
         builder.on_reconnect(move |error| progress.tell(session::reconnecting(error)))
     })?;
-    let source = Source::open(&args.file)?;
+    let source =
+        Source::open(&args.file).map_err(|error| misplaced::square_for_file(&args.file, error))?;
     if source.is_terminal && io::stderr().is_terminal() {
         tell(format_args!("type {} (or see --help)", args.what_to_type()));
     } else if !io::stdout().is_terminal() {
         // A bar would mix with answers on the same screen.
         progress.show_if_long(|has_total| if has_total { BAR } else { COUNTER });
     }
-    let (with_route, numbers) = (args.route, args.board.numbers());
-    let style = Style { output, with_route, numbers, board: args.board.given() };
-    let ((to_asides, asides), label) = (mpsc::channel(QUEUED_ASIDES), source.label.clone());
-    let mut printer = Printer::new(style, label.clone(), progress.clone(), asides);
+    let (to_printer, passthroughs) = mpsc::channel(QUEUED_PASSTHROUGHS);
+    let (to_service, mut batches) = mpsc::channel(QUEUED_BATCHES);
+    let format = output.format(args.style());
+    let label = source.label.clone();
+    let mut printer =
+        Printer::new(format, label, args.board.given(), progress.clone(), passthroughs);
 
-    let ((to_batches, mut batches), bar) = (mpsc::channel(QUEUED_BATCHES), progress.clone());
-    let args = args.clone();
-    // A plain thread, which is left behind if the run ends while it waits for input.
-    let reader = thread::Builder::new().spawn(move || {
-        let (input, shared, rules) = args.open(source, board)?;
-        let outcome =
-            input.read(shared, |Parsed { cases, bad_rows, table_text, notes, announced }| {
-                bar.expect(announced);
-                for note in notes {
-                    bar.tell(format_args!("{label}{note}"));
-                }
-                let has_aside = table_text.is_some() || !bad_rows.is_empty();
-                (!has_aside || to_asides.blocking_send(Aside { bad_rows, table_text }).is_ok())
-                    && to_batches.blocking_send(Batch { rules: rules.clone(), cases }).is_ok()
-            });
-        outcome.map_err(CommandError::from)
-    })?;
+    let reader =
+        ReaderThread { args: args.clone(), progress: progress.clone(), to_printer, to_service };
+    // This is a plain thread, so that it can be left behind if the run ends while it waits for input.
+    let reader = thread::Builder::new().spawn(move || reader.run(source, board))?;
 
     let outcome = print_all(&session, stream::poll_fn(|cx| batches.poll_recv(cx)), &mut printer);
     progress.finish();
@@ -88,6 +84,34 @@ pub fn run(args: &Args, connection: &ConnectionFlags) -> Result<()> {
     if printer.saw_bad_case() { Err(CommandError::Reported) } else { Ok(()) }
 }
 
+/// The thread that reads the input.
+struct ReaderThread {
+    args: Args,
+    progress: Progress,
+    to_printer: mpsc::Sender<Passthrough>,
+    to_service: mpsc::Sender<Batch<WrittenCase>>,
+}
+
+impl ReaderThread {
+    fn run(&self, source: Source, board: Option<Board>) -> Result<()> {
+        let label = source.label.clone();
+        let warn = |note: &String| self.progress.tell(format_args!("{label}{note}"));
+        let Input { reader, shared, rules } = self.args.open(source, board)?;
+        self.args.output()?.notes(self.args.style(), &reader).iter().for_each(warn);
+        Ok(reader.read(shared, |Chunk { cases, bad_rows, table_text, notes, count }| {
+            self.progress.expect(count);
+            notes.iter().for_each(warn);
+            if table_text.is_some() || !bad_rows.is_empty() {
+                let passthrough = Passthrough { bad_rows, table_text };
+                if self.to_printer.blocking_send(passthrough).is_err() {
+                    return false;
+                }
+            }
+            self.to_service.blocking_send(Batch { rules: rules.clone(), cases }).is_ok()
+        })?)
+    }
+}
+
 fn print_all(
     session: &Session,
     batches: impl Stream<Item = Batch<WrittenCase>>,
@@ -99,7 +123,7 @@ fn print_all(
             Ok(tokio::select! {
                 biased;
                 ready = answers.next() => ready,
-                () = printer.take_aside() => Some(Vec::new()),
+                () = printer.receive_passthrough() => Some(Vec::new()),
             })
         })?;
         let Some(ready) = next else { return Ok(printer.flush()?) };

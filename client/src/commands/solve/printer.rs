@@ -1,84 +1,56 @@
-//! Answers as lines of output, and bad cases as messages.
+//! Merges the service's answers with the reader's bad rows, in the order of the input. It hands
+//! each to the output format, and reports the bad ones on standard error.
 
-use std::{
-    collections::VecDeque,
-    fmt::Display,
-    future,
-    io::{self, Write},
-    ops::Range,
-};
+use std::{collections::VecDeque, fmt::Display, future, io, ops::Range};
 
-use knight_client_core::{BadCase, Board, batch::Answered};
-use knight_input::{
-    BadRow, Given, TableText,
-    notation::{Notation, WrittenCase},
-};
-use same_file::Handle;
+use knight_client_core::{BadCase, batch::Answered};
+use knight_input::{BadRow, BoardChoice, TableText, notation::WrittenCase};
 use tokio::sync::mpsc;
 
-use super::{
-    args::Output,
-    output::append::{Cells, OwnTable, UsersTable},
-    output::json,
-};
-use crate::commands::{error, explain, numbers, progress::Progress};
+use super::output::{Buffer, Cases, OutputFormat};
+use crate::commands::{explain, progress::Progress};
 
-/// Output that is written without waiting for the end of its batch.
-const MAX_HELD_BYTES: usize = 256 * 1024;
-
-/// What one read of a table gave that the service has no part in. It is sent ahead of the cases.
-pub struct Aside {
+/// The parts of a chunk that go from the reader straight to the printer, past the service. They are
+/// sent before the chunk's cases, so they are always there when the answers come.
+pub struct Passthrough {
     pub bad_rows: Vec<BadRow>,
     pub table_text: Option<TableText>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Style {
-    pub output: Output,
-    pub with_route: bool,
-    /// How numeric squares are written.
-    pub numbers: Notation,
-    pub board: Given,
-}
-
 pub struct Printer {
-    style: Style,
-    /// What messages about the input start with.
-    label: String,
+    format: Box<dyn OutputFormat>,
+    out: Buffer,
     progress: Progress,
-    asides: mpsc::Receiver<Aside>,
-    /// What is left of the last aside.
+    /// The prefix for messages about the input.
+    label: String,
+    board: BoardChoice,
+    passthroughs: mpsc::Receiver<Passthrough>,
+    /// The bad rows of the current passthrough that have not been printed.
     bad_rows: VecDeque<BadRow>,
-    users_table: Option<UsersTable>,
-    own_table: OwnTable,
-    lines: Vec<u8>,
-    /// `None` if both streams go to one place, where each message must stand under its own line.
-    messages: Option<Vec<u8>>,
     printed: u64,
-    zero_seen: bool,
+    /// Whether any case has had a coordinate of 0, which shows that the input counts from 0.
+    saw_zero: bool,
     saw_bad_case: bool,
 }
 
 impl Printer {
     pub fn new(
-        style: Style,
+        format: Box<dyn OutputFormat>,
         label: String,
+        board: BoardChoice,
         progress: Progress,
-        asides: mpsc::Receiver<Aside>,
+        passthroughs: mpsc::Receiver<Passthrough>,
     ) -> Self {
-        let is_one_place = Handle::stdout().ok() == Handle::stderr().ok();
         Self {
-            style,
-            label,
+            format,
+            out: Buffer::new(progress.clone()),
             progress,
-            asides,
+            label,
+            board,
+            passthroughs,
             bad_rows: VecDeque::new(),
-            users_table: None,
-            own_table: OwnTable::new(style.with_route),
-            lines: Vec::new(),
-            messages: (!is_one_place).then(Vec::new),
             printed: 0,
-            zero_seen: false,
+            saw_zero: false,
             saw_bad_case: false,
         }
     }
@@ -91,125 +63,93 @@ impl Printer {
         self.saw_bad_case
     }
 
-    /// Waits for something to print that no answer will bring, such as a read with only bad rows.
-    pub async fn take_aside(&mut self) {
-        if self.cases_before_pause().is_none()
-            && let Some(aside) = self.asides.recv().await
+    /// Waits for something to print that no answer will bring, such as a chunk with only bad rows.
+    /// Call [`Self::flush`] after each wait.
+    pub async fn receive_passthrough(&mut self) {
+        if self.answers_due().is_none()
+            && let Some(passthrough) = self.passthroughs.recv().await
         {
-            return self.begin(aside);
+            return self.begin(passthrough);
         }
         future::pending::<()>().await;
     }
 
-    /// Makes the batch's lines, for [`Self::flush`] to write.
+    /// Formats the answers of a batch, for [`Self::flush`] to write.
     pub fn add(&mut self, answered: &Answered<WrittenCase>) -> io::Result<()> {
-        let (mut next, cases) = (0, answered.batch.cases.len());
+        let total = answered.batch.cases.len();
         let mut bad_cases = answered.outcomes.bad_cases.iter().peekable();
-        while next < cases {
-            let most = self.catch_up()?.unwrap_or(cases);
+        let mut next = 0;
+        while next < total {
+            let due = self.catch_up()?.unwrap_or(total);
             if let Some((_, bad)) = bad_cases.next_if(|(index, _)| *index == next) {
                 self.bad_case(answered, next, bad)?;
                 next += 1;
             } else {
-                let end = bad_cases.peek().map_or(cases, |(index, _)| *index).min(next + most);
-                self.good_cases(answered, next..end)?;
+                let end = bad_cases.peek().map_or(total, |(index, _)| *index).min(next + due);
+                let cases = self.count_off(answered, next..end);
+                self.format.answers(&mut self.out, cases)?;
                 next = end;
             }
         }
-        self.progress.advance(cases);
+        self.progress.advance(total);
         Ok(())
     }
 
-    /// Writes all that has been added, and all that waits for no answer.
+    /// Writes everything that has been added, and everything that waits for no answer.
     pub fn flush(&mut self) -> io::Result<()> {
         self.catch_up()?;
-        self.write()
+        self.out.write()
     }
 
-    /// For a run whose input was read to its end. A table with no rows still has its header.
+    /// Ends a run whose input was read to its end.
     pub fn finish(&mut self) -> io::Result<()> {
-        if self.style.output == Output::Appended && self.users_table.is_none() {
-            self.own_table.head(&mut self.lines, true, false);
-        }
-        self.write()
+        self.format.finish(&mut self.out);
+        self.out.write()
     }
 
-    fn begin(&mut self, Aside { bad_rows, table_text }: Aside) {
+    fn begin(&mut self, Passthrough { bad_rows, table_text }: Passthrough) {
         self.bad_rows = bad_rows.into();
-        self.users_table = table_text.map(|text| UsersTable::new(text, self.style.with_route));
+        if let Some(text) = table_text {
+            self.format.begin_rows(&mut self.out, text);
+        }
     }
 
-    /// Copies what it can of the aside, and returns how many cases come before its next bad row or
-    /// its end. `None` if it is done with.
-    fn cases_before_pause(&mut self) -> Option<usize> {
-        let rows = self.users_table.as_mut().map_or(0, |table| table.catch_up(&mut self.lines));
+    /// How many answers come before the current passthrough's next bad row, or before its end.
+    /// `None` if nothing of it is left.
+    fn answers_due(&self) -> Option<usize> {
         let before = |row: &BadRow| usize::try_from(row.number - 1 - self.printed).ok();
+        let rows = self.format.rows_waiting();
         self.bad_rows.front().and_then(before).or((rows > 0).then_some(rows))
     }
 
-    /// Makes the lines that wait for no answer, and returns how many answers may follow at the most.
+    /// Formats everything that waits for no answer. Returns how many answers may come next, if
+    /// there is a limit.
     fn catch_up(&mut self) -> io::Result<Option<usize>> {
         loop {
-            self.write_if_long()?;
-            match self.cases_before_pause() {
+            self.out.write_if_long()?;
+            self.format.copy_text(&mut self.out)?;
+            match self.answers_due() {
                 Some(0) => self.bad_row()?,
-                Some(cases) => return Ok(Some(cases)),
-                None => match self.asides.try_recv() {
-                    Ok(aside) => self.begin(aside),
+                Some(answers) => return Ok(Some(answers)),
+                None => match self.passthroughs.try_recv() {
+                    Ok(passthrough) => self.begin(passthrough),
                     Err(_) => return Ok(None),
                 },
             }
         }
     }
 
-    fn good_cases(
+    /// Gives some cases their numbers, and counts them as printed.
+    fn count_off<'a>(
         &mut self,
-        answered: &Answered<WrittenCase>,
+        answered: &'a Answered<WrittenCase>,
         indices: Range<usize>,
-    ) -> io::Result<()> {
-        let Answered { batch, outcomes } = answered;
-        self.zero_seen =
-            self.zero_seen || batch.cases[indices.clone()].iter().any(explain::has_zero);
-        if self.style.output == Output::Lines && !self.style.with_route {
-            self.printed += indices.len() as u64;
-            numbers::write(&mut self.lines, &outcomes.moves[indices], b'\n');
-            return Ok(());
-        }
-        let mut route = Vec::new();
-        for index in indices {
-            let (case, moves) = (&batch.cases[index], outcomes.moves[index]);
-            let board = batch.rules.board.as_ref();
-            self.printed += 1;
-            if self.style.output == Output::Json {
-                json::write(
-                    &mut self.lines,
-                    answered,
-                    index,
-                    self.printed,
-                    self.style.numbers,
-                    None,
-                )?;
-                continue;
-            }
-            if let Some(squares) = outcomes.routes.get(index) {
-                route.clear();
-                numbers::write_squares(
-                    &mut route,
-                    squares,
-                    case.notation,
-                    case.board_size(board).1,
-                )?;
-            }
-            if self.style.output == Output::Appended {
-                self.append(case, board, Cells::Answer { moves, route: route.trim_ascii_end() })?;
-            } else {
-                numbers::write(&mut self.lines, &[moves], b' ');
-                self.lines.extend_from_slice(&route);
-                self.lines.pop();
-                self.lines.push(b'\n');
-            }
-        }
-        Ok(())
+    ) -> Cases<'a> {
+        let cases = &answered.batch.cases[indices.clone()];
+        self.saw_zero = self.saw_zero || cases.iter().any(explain::has_zero);
+        let first_number = self.printed + 1;
+        self.printed += cases.len() as u64;
+        Cases { answered, indices, first_number }
     }
 
     fn bad_case(
@@ -218,80 +158,27 @@ impl Printer {
         index: usize,
         bad: &BadCase,
     ) -> io::Result<()> {
-        let (case, board) = (&answered.batch.cases[index], answered.batch.rules.board.as_ref());
-        self.printed += 1;
-        self.zero_seen |= explain::has_zero(case);
-        let problem = explain::bad_case(case, board, bad, self.zero_seen);
-        match self.style.output {
-            Output::Lines => self.lines.extend_from_slice(b"error\n"),
-            Output::Json => {
-                let message = problem.to_string();
-                let (number, error) = (self.printed, Some((bad.code(), message.as_str())));
-                json::write(&mut self.lines, answered, index, number, self.style.numbers, error)?;
-            }
-            Output::Appended => self.append(case, board, Cells::Error(&problem.to_string()))?,
-        }
-        let hint = board.map_or("", |_| explain::size_hint(self.style.board, bad));
-        self.tell(explain::line(case, bad), format_args!("{problem}{hint}"));
+        let Some(case) = self.count_off(answered, index..index + 1).next() else { return Ok(()) };
+        let problem = explain::bad_case(case.written, case.board, bad, self.saw_zero).to_string();
+        self.format.bad_case(&mut self.out, &case, bad.code(), &problem)?;
+        let hint = case.board.map_or("", |_| explain::size_hint(self.board, bad));
+        self.report(explain::line(case.written, bad), format_args!("{problem}{hint}"));
         Ok(())
     }
 
     fn bad_row(&mut self) -> io::Result<()> {
         let Some(row) = self.bad_rows.pop_front() else { return Ok(()) };
         self.printed += 1;
-        match (&mut self.users_table, self.style.output) {
-            (Some(table), _) => table.row(&mut self.lines, Cells::Error(&row.brief)),
-            (None, Output::Json) => json::write_bad_row(&mut self.lines, row.number, &row.problem)?,
-            (None, _) => self.lines.extend_from_slice(b"error\n"),
-        }
+        self.format.bad_row(&mut self.out, &row)?;
         self.progress.advance(1);
-        self.tell(row.line, row.problem);
+        self.report(row.line, row.problem);
         Ok(())
-    }
-
-    #[inline]
-    fn append(
-        &mut self,
-        case: &WrittenCase,
-        board: Option<&Board>,
-        cells: Cells,
-    ) -> io::Result<()> {
-        if let Some(table) = &mut self.users_table {
-            table.row(&mut self.lines, cells);
-        } else {
-            let shared = (board.map(Board::height), self.style.numbers);
-            self.own_table.row(&mut self.lines, case, shared, cells)?;
-        }
-        self.write_if_long()
     }
 
     /// Says what is wrong with the case that was printed last.
-    fn tell(&mut self, line: u64, problem: impl Display) {
+    fn report(&mut self, line: u64, problem: impl Display) {
         self.saw_bad_case = true;
-        if let Some(table) = &mut self.users_table {
-            table.end_line(&mut self.lines);
-        }
-        let message = format_args!("{}line {line}, case {}: {problem}", self.label, self.printed);
-        error::push_message(self.messages.as_mut().unwrap_or(&mut self.lines), message);
-    }
-
-    #[inline]
-    fn write_if_long(&mut self) -> io::Result<()> {
-        if self.lines.len() > MAX_HELD_BYTES { self.write() } else { Ok(()) }
-    }
-
-    fn write(&mut self) -> io::Result<()> {
-        let mut stdout = io::stdout().lock();
-        match &self.users_table {
-            Some(table) => stdout.write_all(&table.encode(&self.lines))?,
-            None => stdout.write_all(&self.lines)?,
-        }
-        stdout.flush()?;
-        self.lines.clear();
-        if let Some(messages) = self.messages.as_mut().filter(|messages| !messages.is_empty()) {
-            self.progress.without_bar(|| _ = io::stderr().write_all(messages));
-            messages.clear();
-        }
-        Ok(())
+        let Self { label, printed, .. } = self;
+        self.out.add_message(format_args!("{label}line {line}, case {printed}: {problem}"));
     }
 }

@@ -1,81 +1,108 @@
-//! An answer as a line of JSON. The fields follow the API's.
+//! `--json`: a line of JSON for each case. The fields follow the API's.
 
 use std::io;
 
-use knight_client_core::{Square, batch::Answered};
-use knight_input::notation::{Notation, WrittenCase};
+use knight_client_core::Square;
+use knight_input::{BadRow, notation::Notation};
 use knight_proto::{BAD_CASE, v1::ErrorCode};
 use serde::Serialize;
+
+use super::{
+    buffer::Buffer,
+    format::{Case, Cases, OutputFormat, Style},
+};
+
+pub struct Json {
+    /// The number of the first column and row.
+    origin: i64,
+}
 
 #[derive(Serialize)]
 struct JsonLine<'a> {
     case: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
-    start: Option<Place>,
+    start: Option<JsonSquare>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    target: Option<Place>,
+    target: Option<JsonSquare>,
     moves: i32,
     #[serde(skip_serializing_if = "Option::is_none")]
-    route: Option<Vec<Place>>,
+    route: Option<Vec<JsonSquare>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<Refusal<'a>>,
+    error: Option<JsonError<'a>>,
 }
 
 #[derive(Serialize)]
-struct Place {
+struct JsonSquare {
     x: i64,
     y: i64,
-    /// For a case that was written in chess notation.
+    /// Present if the case was written in chess notation.
     #[serde(skip_serializing_if = "Option::is_none")]
     name: Option<String>,
 }
 
 #[derive(Serialize)]
-struct Refusal<'a> {
+struct JsonError<'a> {
     code: &'a str,
     message: &'a str,
 }
 
-/// `number` counts the cases of the whole run from 1, and `index` those of the batch from 0.
-pub fn write(
-    out: &mut Vec<u8>,
-    Answered { batch, outcomes }: &Answered<WrittenCase>,
-    index: usize,
-    number: u64,
-    numbers: Notation,
-    error: Option<(ErrorCode, &str)>,
-) -> io::Result<()> {
-    let case = &batch.cases[index];
-    let (origin, (_, height)) =
-        (i64::from(numbers.origin()), case.board_size(batch.rules.board.as_ref()));
-    let place = |&square: &Square| Place {
-        x: i64::from(square.x) + origin,
-        y: i64::from(square.y) + origin,
-        name: (case.notation == Notation::Chess)
-            .then(|| case.notation.name(square, height).to_string()),
-    };
-    let line = JsonLine {
-        case: number,
-        start: Some(place(&case.start)),
-        target: Some(place(&case.target)),
-        moves: outcomes.moves[index],
-        route: outcomes.routes.get(index).map(|route| route.iter().map(place).collect()),
-        error: error.map(|(code, message)| Refusal { code: code.as_str_name(), message }),
-    };
-    write_line(out, &line)
+impl Json {
+    pub fn new(style: Style) -> Self {
+        Self { origin: style.numbers.origin().into() }
+    }
+
+    fn line<'a>(&self, case: &Case, error: Option<JsonError<'a>>) -> JsonLine<'a> {
+        let notation = case.written.notation;
+        let square = |&square: &Square| JsonSquare {
+            x: i64::from(square.x) + self.origin,
+            y: i64::from(square.y) + self.origin,
+            name: (notation == Notation::Chess)
+                .then(|| notation.name(square, case.height()).to_string()),
+        };
+        JsonLine {
+            case: case.number,
+            start: Some(square(&case.written.start)),
+            target: Some(square(&case.written.target)),
+            moves: case.moves,
+            route: case.route.map(|route| route.iter().map(square).collect()),
+            error,
+        }
+    }
 }
 
-/// For a row that could not be read, and so has no squares and none of the API's codes.
-pub fn write_bad_row(out: &mut Vec<u8>, case: u64, message: &str) -> io::Result<()> {
-    let error = Some(Refusal { code: ErrorCode::Unspecified.as_str_name(), message });
-    write_line(
-        out,
-        &JsonLine { case, start: None, target: None, moves: BAD_CASE, route: None, error },
-    )
+impl OutputFormat for Json {
+    fn answers(&mut self, out: &mut Buffer, mut cases: Cases) -> io::Result<()> {
+        cases.try_for_each(|case| write_line(out, &self.line(&case, None)))
+    }
+
+    fn bad_case(
+        &mut self,
+        out: &mut Buffer,
+        case: &Case,
+        code: ErrorCode,
+        problem: &str,
+    ) -> io::Result<()> {
+        let error = JsonError { code: code.as_str_name(), message: problem };
+        write_line(out, &self.line(case, Some(error)))
+    }
+
+    /// A row that could not be read has no squares, and none of the API's codes applies to it.
+    fn bad_row(&mut self, out: &mut Buffer, row: &BadRow) -> io::Result<()> {
+        let error = JsonError { code: ErrorCode::Unspecified.as_str_name(), message: &row.problem };
+        let line = JsonLine {
+            case: row.number,
+            start: None,
+            target: None,
+            moves: BAD_CASE,
+            route: None,
+            error: Some(error),
+        };
+        write_line(out, &line)
+    }
 }
 
-fn write_line(out: &mut Vec<u8>, line: &JsonLine) -> io::Result<()> {
-    serde_json::to_writer(&mut *out, line)?;
-    out.push(b'\n');
-    Ok(())
+fn write_line(out: &mut Buffer, line: &JsonLine) -> io::Result<()> {
+    serde_json::to_writer(&mut out.text, line)?;
+    out.text.push(b'\n');
+    out.write_if_long()
 }

@@ -1,0 +1,136 @@
+//! The columns that make up a case, and the reading of a case from their cells.
+
+use super::{
+    cell::{self, Expected},
+    row::Row,
+};
+use crate::notation::WrittenSquare;
+
+/// The column indices of each part of a case. A part has no column, one for the whole of it, or two
+/// for x and y (or width and height).
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Columns {
+    pub size: Vec<usize>,
+    pub start: Vec<usize>,
+    pub target: Vec<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct RowCase {
+    pub side: Option<i32>,
+    /// The start and the target. If the table has only one end, both hold that end.
+    pub ends: [WrittenSquare; 2],
+    /// One of its numbers may have lost digits to scientific notation.
+    pub may_be_rounded: bool,
+}
+
+/// Why a row holds no case.
+#[derive(Clone, Copy)]
+pub enum Fault {
+    /// The cell at index `cell` of the row, which belongs to `column`, cannot be read.
+    Cell { column: usize, cell: usize, expected: Expected },
+    /// The width and the height of the board differ.
+    Rectangle { width: i32, height: i32 },
+    /// The row has too many or too few cells, so some may be in a neighbour's column.
+    CellCount,
+    /// The row's spaces can be read in two ways, which disagree.
+    Ambiguous,
+}
+
+impl Columns {
+    /// The indices of the columns that are used, in the order of judge input.
+    pub fn used(&self) -> impl Iterator<Item = usize> {
+        self.size.iter().chain(&self.start).chain(&self.target).copied()
+    }
+
+    pub fn uses(&self, column: usize) -> bool {
+        self.used().any(|used| used == column)
+    }
+
+    /// The index of the rightmost column that is used.
+    pub fn last(&self) -> usize {
+        self.used().max().unwrap_or(0)
+    }
+
+    pub fn has_coordinates(&self) -> bool {
+        self.start.len() == 2 || self.target.len() == 2
+    }
+
+    pub fn has_both_ends(&self) -> bool {
+        !self.start.is_empty() && !self.target.is_empty()
+    }
+
+    pub fn is_row_first(&self) -> bool {
+        [&self.start, &self.target].iter().any(|end| matches!(end[..], [x, y] if y < x))
+    }
+
+    /// Whether the used columns come first, in the order of judge input or pairs.
+    pub fn are_in_usual_order(&self) -> bool {
+        self.used().enumerate().all(|(position, index)| position == index)
+    }
+
+    /// Reads the case of a row whose nth cell belongs to the nth column.
+    #[inline(always)]
+    pub fn read(&self, row: &Row) -> Result<RowCase, Fault> {
+        self.read_mapped(row, |column| column)
+    }
+
+    /// Reads the case of a row. `cell_of` gives the index of a column's cell, and an index past the
+    /// end of the row stands for an empty cell.
+    #[inline(always)]
+    pub fn read_mapped(
+        &self,
+        row: &Row,
+        cell_of: impl Fn(usize) -> usize,
+    ) -> Result<RowCase, Fault> {
+        let mut cells = Cells { row, cell_of, may_be_rounded: false };
+        let side = match self.size[..] {
+            [] => None,
+            [side] => Some(cells.number(side)?),
+            [width, height, ..] => match (cells.number(width)?, cells.number(height)?) {
+                (width, height) if width == height => Some(width),
+                (width, height) => return Err(Fault::Rectangle { width, height }),
+            },
+        };
+        let first = cells.square(if self.start.is_empty() { &self.target } else { &self.start })?;
+        let second = if self.target.is_empty() { first } else { cells.square(&self.target)? };
+        Ok(RowCase { side, ends: [first, second], may_be_rounded: cells.may_be_rounded })
+    }
+}
+
+/// The cells of one row, looked up by column.
+struct Cells<'a, F> {
+    row: &'a Row<'a>,
+    cell_of: F,
+    may_be_rounded: bool,
+}
+
+impl<F: Fn(usize) -> usize> Cells<'_, F> {
+    #[inline(always)]
+    fn number(&mut self, column: usize) -> Result<i32, Fault> {
+        let cell = (self.cell_of)(column);
+        let number = cell::number(self.row, cell).map_err(|expected| Fault::Cell {
+            column,
+            cell,
+            expected,
+        })?;
+        self.may_be_rounded |= number.may_be_rounded;
+        Ok(number.value)
+    }
+
+    #[inline(always)]
+    fn square(&mut self, columns: &[usize]) -> Result<WrittenSquare, Fault> {
+        match *columns {
+            [x, y] => Ok(WrittenSquare::Numbers { x: self.number(x)?, y: self.number(y)? }),
+            [column] => {
+                let cell = (self.cell_of)(column);
+                cell::square(self.row, cell).map_err(|expected| Fault::Cell {
+                    column,
+                    cell,
+                    expected,
+                })
+            }
+            _ => Err(Fault::CellCount),
+        }
+    }
+}
