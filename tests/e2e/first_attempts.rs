@@ -9,8 +9,9 @@ fn run(args: &str, input: &str) -> Finished {
 /// The only message of a run that failed with this code.
 #[track_caller]
 fn message(run: Finished, code: i32) -> String {
-    assert_eq!((run.code, run.stderr.lines().count()), (Some(code), 1), "{}", run.stderr);
-    run.stderr.trim_end().strip_prefix("knight-client: ").unwrap().to_owned()
+    let Finished { code: found, stderr, .. } = run;
+    assert_eq!((found, stderr.lines().count()), (Some(code), 1), "{stderr}");
+    stderr.trim_end().strip_prefix("knight-client: ").unwrap().to_owned()
 }
 
 #[test]

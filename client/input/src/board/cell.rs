@@ -75,13 +75,10 @@ fn spelled_digit(text: &str) -> Option<Digit> {
     } else if text.eq_ignore_ascii_case("true") {
         return Some(Digit::One);
     }
-    let (units, fraction) = text.split_once(['.', ',', 'e', 'E'])?;
-    let is_zero = |digits: &str| digits.bytes().all(|byte| byte == b'0');
-    let is_whole =
-        fraction.split(['e', 'E']).all(|part| is_zero(part.trim_start_matches(['+', '-'])));
-    match units {
-        "0" | "-0" if is_whole => Some(Digit::Zero),
-        "1" if is_whole => Some(Digit::One),
+    let is_float = text.contains(['.', ',', 'e', 'E']);
+    match text.replace(',', ".").parse::<f64>() {
+        Ok(0.0) if is_float => Some(Digit::Zero),
+        Ok(1.0) if is_float => Some(Digit::One),
         _ => None,
     }
 }

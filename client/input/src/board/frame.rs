@@ -10,6 +10,8 @@ pub struct Frame {
     pub size: Option<Size>,
     pub has_header: bool,
     pub has_index: bool,
+    /// The number of columns of squares that the header names, or 0 if there is no header.
+    pub header_width: usize,
 }
 
 /// What a grid's first two lines and its first column look like.
@@ -39,7 +41,11 @@ impl Frame {
         let rows = edges.lines - usize::from(size.is_some() || has_header);
         // A first column of only 0 and 1 is taken for squares.
         let is_numbered = edges.row_numbers.numbers(rows) && edges.row_numbers.last > 1;
-        Self { size, has_header, has_index: is_numbered || (has_header && edges.has_corner()) }
+        let has_index = is_numbered || (has_header && edges.has_corner());
+        let names = filled(edges.first_line).len();
+        let names_index = has_index && names == edges.second_line.len();
+        let header_width = if has_header { names - usize::from(names_index) } else { 0 };
+        Self { size, has_header, has_index, header_width }
     }
 
     /// The number of lines above the first row of squares.
@@ -105,7 +111,7 @@ impl Edges<'_> {
 
 impl Sequence {
     pub fn push(&mut self, cell: &str) {
-        *self = match cell.parse::<usize>() {
+        *self = match cell.strip_suffix(".0").unwrap_or(cell).parse::<usize>() {
             Ok(last) if self.last.checked_add(1) == Some(last) => {
                 Self { last, length: self.length + 1 }
             }

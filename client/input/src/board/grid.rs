@@ -71,9 +71,6 @@ impl GridLines {
                 });
             }
         });
-        if let Some(error) = error {
-            return Err(error);
-        }
         if self.cells.len() > MAX_CELLS || self.rows.len() > MAX_SQUARES {
             return Err(InputError::at(line, over_the_limit()));
         }
@@ -83,19 +80,29 @@ impl GridLines {
             }
             self.rows.push(GridRow { line, end: self.cells.len() });
         }
-        Ok(())
+        match error {
+            // If the first line is faulty too, it is the likelier cause: a title, for example.
+            Some(error) if self.frame().lines_above() == 0 => {
+                Err(self.first_line_error.take().unwrap_or(error))
+            }
+            Some(error) => Err(error),
+            None => Ok(()),
+        }
     }
 
     pub fn finish(self) -> Grid {
-        let frame = Frame::of(&Edges {
+        Grid { frame: self.frame(), lines: self }
+    }
+
+    fn frame(&self) -> Frame {
+        Frame::of(&Edges {
             first_line: self.row(0),
             second_line: self.row(1),
             lines: self.rows.len(),
             size: self.size,
             column_numbers: self.column_numbers,
             row_numbers: self.row_numbers,
-        });
-        Grid { lines: self, frame }
+        })
     }
 
     fn row(&self, index: usize) -> &[Cell] {
@@ -128,7 +135,7 @@ impl Grid {
 
     /// The board, and a note on the guesses that its reading rests on.
     pub fn into_bitmap(mut self, blocked: Option<Digit>) -> Result<(Bitmap, Option<String>)> {
-        let Frame { has_header, has_index, .. } = self.frame;
+        let Frame { has_header, has_index, header_width, .. } = self.frame;
         let in_line = self.lines.first_line_error.take().filter(|_| self.frame.lines_above() == 0);
         let in_column = self.lines.first_column_error.take().filter(|_| !has_index);
         if let Some(error) = in_line.or(in_column) {
@@ -146,8 +153,12 @@ impl Grid {
         let bitmap = if is_empty_open {
             self.fill(0, <[Cell]>::len, |cell| mark_of(cell).or(Some(Mark::Open)))
         } else {
-            let left = self.rows().filter_map(|(_, row)| margin(row)).min().unwrap_or(0);
-            self.fill(left, |row| margin(row).unwrap_or(0) + filled(row).len(), mark_of)
+            // An empty column under a name is no margin.
+            let margins = self.rows().filter_map(|(_, row)| margin(row)).filter(|_| !has_header);
+            let right_of = |row: &[Cell]| {
+                margin(row).map_or(0, |left| header_width.max(left + filled(row).len()))
+            };
+            self.fill(margins.min().unwrap_or(0), right_of, mark_of)
         }?;
 
         let guesses = [

@@ -31,7 +31,7 @@ pub fn is_title_despite_fit(candidate: &Candidate, below: &RowBelow, options: &O
     if candidate.is_mapped {
         options.columns.is_by_number()
             && (has_identical_cells(candidate)
-                || is_sentence_of_another_length(candidate, below, options))
+                || fits_only_by_a_trailing_space(candidate, below, options))
     } else {
         is_remark_on_judge_input(candidate, below)
     }
@@ -110,7 +110,7 @@ fn has_identical_cells(candidate: &Candidate) -> bool {
 
 /// `Moves from start to target` / `0 0 7 0 ` is a title above pairs, although the space at the end
 /// of the row could be a fifth cell. A preferred map of numbers is too little evidence for that.
-fn is_sentence_of_another_length(
+fn fits_only_by_a_trailing_space(
     candidate: &Candidate,
     below: &RowBelow,
     options: &Options,
@@ -118,9 +118,9 @@ fn is_sentence_of_another_length(
     !options.columns.is_required()
         && candidate.header.delimiter == b' '
         && candidate.header.columns.has_coordinates()
+        && candidate.cells_in(below) + 1 == candidate.header.names.len()
         && below.line.is_whole_case(options)
-        && below.line.words.len() != candidate.header.names.len()
-        && !candidate.is_comment
+        && below.line.text.ends_with(' ')
 }
 
 /// `from;to;note` / `1` / `8` / `0 0` / `7 0` is a title above judge input.

@@ -57,6 +57,7 @@ fn zeros_and_ones_are_read_however_they_are_spelled() {
         &grid.replace(',', ";").replace('0', "0,0").replace('1', "1,0"),
         &grid.replace('0', "0.0").replace('1', "\"1.0\""),
         &grid.replace('0', "False").replace('1', "True"),
+        &grid.replace('0', "0E-01"),
         &numpy,
         &numpy.replace(',', " "),
         "0,0,1,0,,/1,0,0,0,,/,,,,,/0,1,0,0,,/,,,,,",
@@ -167,6 +168,8 @@ fn a_malformed_board_is_reported_by_line_and_column() {
         ("010\n020\n", "line 2, column 1: found \"020\""),
         (",X,\nX,\n", "line 2, column 3: the row ends after 2 squares, expected 3"),
         ("My board,,\n,X,\n", "or a grid of 0 and 1, or of X and empty cells"),
+        (",0,1,2\n0,0,1,\n1,0,0,\n", "line 2, column 4: found an empty cell"),
+        ("Map,,,\n,0,1,2\n0,0,1,0\n", "line 1, column 1: found \"Map\""),
         ("3 3\n010\n000\n", "the board ends after 2 rows, expected the 3"),
     ] {
         let error = board::read(cut(file, vec![2]), None).unwrap_err().to_string();
