@@ -33,10 +33,8 @@ impl Expected {
 }
 
 #[inline(always)]
-pub fn square(row: &Row, index: usize) -> Result<WrittenSquare, Expected> {
-    WrittenSquare::chess(row.cell(index))
-        .or_else(|| squares::square(&row.cell_text(index)))
-        .ok_or(Expected::Square)
+pub fn square(row: &Row, index: usize) -> Option<WrittenSquare> {
+    WrittenSquare::chess(row.cell(index)).or_else(|| squares::square(&row.cell_text(index)))
 }
 
 #[inline(always)]

@@ -83,54 +83,66 @@ impl Columns {
         row: &Row,
         cell_of: impl Fn(usize) -> usize,
     ) -> Result<RowCase, Fault> {
-        let mut cells = Cells { row, cell_of, may_be_rounded: false };
-        let side = match self.size[..] {
-            [] => None,
-            [side] => Some(cells.number(side)?),
-            [width, height, ..] => match (cells.number(width)?, cells.number(height)?) {
-                (width, height) if width == height => Some(width),
-                (width, height) => return Err(Fault::Rectangle { width, height }),
-            },
-        };
-        let first = cells.square(if self.start.is_empty() { &self.target } else { &self.start })?;
-        let second = if self.target.is_empty() { first } else { cells.square(&self.target)? };
-        Ok(RowCase { side, ends: [first, second], may_be_rounded: cells.may_be_rounded })
+        let mut cells = Cells { row, cell_of, may_be_rounded: false, fault: Fault::CellCount };
+        cells.case(self).ok_or(cells.fault)
     }
 }
 
 /// The cells of one row, looked up by column.
+///
+/// The methods return `None` and leave the reason in `fault`. With a `Result`, a square would share
+/// memory with a fault, and the loads of its parts would stall.
 struct Cells<'a, F> {
     row: &'a Row<'a>,
     cell_of: F,
     may_be_rounded: bool,
+    fault: Fault,
 }
 
 impl<F: Fn(usize) -> usize> Cells<'_, F> {
     #[inline(always)]
-    fn number(&mut self, column: usize) -> Result<i32, Fault> {
-        let cell = (self.cell_of)(column);
-        let number = cell::number(self.row, cell).map_err(|expected| Fault::Cell {
-            column,
-            cell,
-            expected,
-        })?;
-        self.may_be_rounded |= number.may_be_rounded;
-        Ok(number.value)
+    fn case(&mut self, Columns { size, start, target }: &Columns) -> Option<RowCase> {
+        let side = match size[..] {
+            [] => None,
+            [side] => Some(self.number(side)?),
+            [width, height, ..] => match (self.number(width)?, self.number(height)?) {
+                (width, height) if width == height => Some(width),
+                (width, height) => return self.fail(Fault::Rectangle { width, height }),
+            },
+        };
+        let first = self.square(if start.is_empty() { target } else { start })?;
+        let second = if target.is_empty() { first } else { self.square(target)? };
+        Some(RowCase { side, ends: [first, second], may_be_rounded: self.may_be_rounded })
     }
 
     #[inline(always)]
-    fn square(&mut self, columns: &[usize]) -> Result<WrittenSquare, Fault> {
+    fn number(&mut self, column: usize) -> Option<i32> {
+        let cell = (self.cell_of)(column);
+        match cell::number(self.row, cell) {
+            Ok(number) => {
+                self.may_be_rounded |= number.may_be_rounded;
+                Some(number.value)
+            }
+            Err(expected) => self.fail(Fault::Cell { column, cell, expected }),
+        }
+    }
+
+    #[inline(always)]
+    fn square(&mut self, columns: &[usize]) -> Option<WrittenSquare> {
         match *columns {
-            [x, y] => Ok(WrittenSquare::Numbers { x: self.number(x)?, y: self.number(y)? }),
+            [x, y] => Some(WrittenSquare::Numbers { x: self.number(x)?, y: self.number(y)? }),
             [column] => {
                 let cell = (self.cell_of)(column);
-                cell::square(self.row, cell).map_err(|expected| Fault::Cell {
-                    column,
-                    cell,
-                    expected,
-                })
+                let fault = Fault::Cell { column, cell, expected: Expected::Square };
+                cell::square(self.row, cell).or_else(|| self.fail(fault))
             }
-            _ => Err(Fault::CellCount),
+            _ => None,
         }
+    }
+
+    #[inline(always)]
+    fn fail<T>(&mut self, fault: Fault) -> Option<T> {
+        self.fault = fault;
+        None
     }
 }

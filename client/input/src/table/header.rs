@@ -29,7 +29,16 @@ pub struct Description {
 }
 
 impl Header {
+    /// The fast path of [`Self::case`], for a row whose cells plainly match the columns.
     #[inline(always)]
+    pub fn plain_case(&self, row: &Row) -> Option<RowCase> {
+        let is_plain = match &self.spacing {
+            Some(spacing) => spacing.has_one_reading(&self.columns, row),
+            None => row.cells.len() == self.names.len(),
+        };
+        if is_plain { self.columns.read(row).ok() } else { None }
+    }
+
     pub fn case(&self, row: &Row) -> Result<RowCase, Fault> {
         let by_spaces = self.spacing.as_ref().and_then(|spacing| spacing.read(&self.columns, row));
         let by_cells = match by_spaces {

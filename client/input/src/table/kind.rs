@@ -1,10 +1,6 @@
 //! Tells the rows of a table that are meant as cases from those that are not.
 
-use super::{
-    columns::{Fault, RowCase},
-    header::Header,
-    row::Row,
-};
+use super::{header::Header, row::Row};
 use crate::lexer;
 
 /// A row that holds no case.
@@ -24,13 +20,13 @@ pub enum Kind {
     Bad,
 }
 
-/// Whether a row was read as a case and has not been commented out.
+/// Whether a row is a comment even if it holds a case.
 #[inline(always)]
-pub fn is_case(case: &Result<RowCase, Fault>, row: &Row) -> bool {
-    case.is_ok() && !row.text.starts_with(b"# ")
+pub fn is_commented_out(row: &Row) -> bool {
+    row.text.starts_with(b"# ")
 }
 
-/// Classifies a row for which [`is_case`] is false.
+/// Classifies a row that holds no case, or is commented out.
 pub fn of(header: &Header, row: &Row, is_under_header: bool) -> Kind {
     let is_void = |mark| lexer::is_separator(mark) || mark == '|';
     if lexer::text(row.bytes()).chars().all(is_void) {

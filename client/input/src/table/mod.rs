@@ -54,8 +54,7 @@ pub fn case_in(header: &Header, text: &[u8]) -> Option<RowCase> {
     if row.spans_lines {
         (row, _) = quotes::settle(header, row, 0);
     }
-    let case = header.case(&row);
-    case.ok().filter(|_| kind::is_case(&case, &row))
+    header.case(&row).ok().filter(|_| !kind::is_commented_out(&row))
 }
 
 impl Table {
@@ -84,6 +83,7 @@ impl Table {
         outcome
     }
 
+    #[inline(never)]
     fn read_rows(&mut self, lines: &mut Lines, collector: &mut Collector) -> Result<()> {
         let (delimiter, mut cells) = (self.header.delimiter, Vec::new());
         while !lines.unread().is_empty()
@@ -98,12 +98,11 @@ impl Table {
             if row.length > MAX_ROW_BYTES {
                 return Err(InputError::at(position.line, "the row is over the limit of 1 MiB"));
             }
-            let case = self.header.case(&row);
-            match case {
-                Ok(found) if kind::is_case(&case, &row) => {
-                    self.take_case(found, &row, position, collector)?;
+            match self.header.plain_case(&row) {
+                Some(case) if !kind::is_commented_out(&row) => {
+                    self.take_case(case, &row, position, collector)?;
                 }
-                _ => self.take_other(case.err(), &row, position, collector)?,
+                _ => self.take_any_row(&row, position, collector)?,
             }
             let (bytes, line_count) = (row.length_with_line_end(), row.line_count());
             cells = row.cells;
@@ -140,6 +139,21 @@ impl Table {
         self.totals.add(&case);
         collector.push(collector.shared.case(case.side, case.ends, line));
         Ok(())
+    }
+
+    #[inline(never)]
+    fn take_any_row(
+        &mut self,
+        row: &Row,
+        position: Position,
+        collector: &mut Collector,
+    ) -> Result<()> {
+        match self.header.case(row) {
+            Ok(case) if !kind::is_commented_out(row) => {
+                self.take_case(case, row, position, collector)
+            }
+            case => self.take_other(case.err(), row, position, collector),
+        }
     }
 
     /// Takes a row that gives no case. It has no fault if it is a case that was commented out.

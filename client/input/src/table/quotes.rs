@@ -41,5 +41,6 @@ fn has_comment(header: &Header, row: &Row, first_line: &Row) -> bool {
     // In a table with no other column, a comment may follow the case.
     let has_no_other_column = header.columns.used().count() == header.names.len();
     (has_no_other_column && first_line.bytes().contains(&b'#'))
-        || (kind::is_comment(header, first_line) && !kind::is_case(&header.case(row), row))
+        || (kind::is_comment(header, first_line)
+            && (kind::is_commented_out(row) || header.case(row).is_err()))
 }

@@ -25,7 +25,7 @@ impl Slots {
     }
 
     /// Puts the slot after the table's last column, filling up a short row.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, kind: SlotKind, offset: usize, row: &Row) {
         let cells = &row.cells[..self.width.min(row.cells.len())];
         let offset = offset + cells.last().map_or(0, |cell| cell.end);
@@ -35,7 +35,7 @@ impl Slots {
     }
 
     /// Like [`Self::add`], but goes after the whole row if its cells do not match its columns.
-    #[inline]
+    #[inline(always)]
     pub fn add_case(&mut self, header: &Header, case: RowCase, offset: usize, row: &Row) {
         let spacing = header.spacing.as_ref();
         let end = if spacing.is_some_and(|spacing| spacing.has_gaps(&header.columns, row, case)) {

@@ -76,7 +76,7 @@ impl Spacing {
     /// The case on which the readings that fit the row agree, or `None` if no reading fits.
     pub fn read(&self, columns: &Columns, row: &Row) -> Option<Reading> {
         let is_full = row.cells.len() == self.spans[0].len();
-        if is_full && self.has_one_reading(columns, row) {
+        if self.has_one_reading(columns, row) {
             return Some(columns.read(row));
         }
         let in_runs = is_full.then(|| columns.read(row)).filter(Result::is_ok);
@@ -106,12 +106,19 @@ impl Spacing {
             .is_some_and(|(cell, name)| cell.start < name.start)
     }
 
-    /// A shortcut for a row with a word for every column: no other reading can differ if the words
-    /// are under their names, or if neither line is padded.
-    fn has_one_reading(&self, columns: &Columns, row: &Row) -> bool {
-        let is_under_name = |column: usize| shares_edge(&row.cells[column], &self.spans[1][column]);
-        (self.margins.is_some_and(|(before, _)| before == 0) && !is_padded(row))
-            || columns.used().all(is_under_name)
+    /// Whether the nth word is plainly the nth column's, so that no other reading need be tried.
+    /// That is so if neither line is padded, or if the words are under their names.
+    #[inline(always)]
+    pub fn has_one_reading(&self, columns: &Columns, row: &Row) -> bool {
+        let names = &self.spans[1];
+        let is_under_name =
+            |column: usize| row.cells.get(column).is_some_and(|it| shares_edge(it, &names[column]));
+        let is_in_line = || columns.used().all(is_under_name);
+        match self.margins {
+            Some(_) if row.cells.len() != names.len() => false,
+            Some((0, _)) => !is_padded(row) || is_in_line(),
+            _ => row.cells.len() <= names.len() && is_in_line(),
+        }
     }
 
     /// Every space separates two cells. This fits if the row has as many cells as the header.
@@ -209,9 +216,10 @@ fn shares_edge(word: &Range<usize>, name: &Range<usize>) -> bool {
 }
 
 /// Whether the row is indented, or has more than one space between two of its words.
+#[inline(always)]
 fn is_padded(row: &Row) -> bool {
-    row.cells.first().is_some_and(|first| first.start > 0)
-        || row.cells.windows(2).any(|pair| pair[1].start > pair[0].end + 1)
+    let unpadded_length = row.cells.iter().map(|word| word.len() + 1).sum::<usize>();
+    row.cells.last().is_some_and(|last| last.end >= unpadded_length)
 }
 
 /// The number of spaces before each word of the row, and then the number after the last word.
