@@ -35,6 +35,12 @@ fn unknown_columns_are_listed_with_a_flag_that_works() {
 }
 
 #[test]
+fn a_size_for_a_table_with_unknown_columns_gets_the_same_message() {
+    let table = "unit,spawn,chest\nA,a1,h8\n";
+    assert_eq!(message(run("--size 9", table), 2), message(run("", table), 1));
+}
+
+#[test]
 fn squares_in_place_of_a_file_point_to_show() {
     for args in ["e2 e4", "0,0 7,0", "8 0 0 7 0", "--size 9 e2 e4"] {
         let expected = format!("for one case, type: knight-client show {args}");

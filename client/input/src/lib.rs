@@ -73,6 +73,7 @@ pub use self::{
     error::InputError,
     options::{BoardChoice, ColumnChoice, ColumnMap, FixedEnds, Format, Options},
     reader::{Parts, Reader},
+    sniff::Advice,
     source::Source,
     squares::square,
 };

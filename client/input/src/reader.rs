@@ -82,8 +82,8 @@ impl Reader {
 
     /// What the user may have meant, for a caller that finds the layout to be the wrong one.
     #[must_use]
-    pub fn hint(&self) -> Option<&str> {
-        self.layout.advice.as_ref().map(Advice::text)
+    pub fn advice(&self) -> Option<&Advice> {
+        self.layout.advice.as_ref()
     }
 
     /// Reads to the end, and delivers a chunk after each read without waiting for more input.

@@ -45,7 +45,10 @@ pub fn for_each(line: &str, mut visit: impl FnMut(&str)) {
         let row = Row::of(piece, delimiter.unwrap_or(b' '));
         for index in 0..row.cells.len() {
             let cell = String::from_utf8_lossy(row.cell(index));
-            let cell = cell.trim_matches(is_separator);
+            // A bracket that opens within a line begins another row, as in `[[0, 1], [1, 0]]`. It
+            // stays in its cell, so that the line is refused and not read as one long row.
+            let opens_row = index > 0 && cell.starts_with('[');
+            let cell = if opens_row { &cell } else { cell.trim_matches(is_separator) };
             // Between spaces, a bracket of numpy's is no cell.
             if delimiter.is_some() || !cell.is_empty() {
                 visit(cell);

@@ -52,14 +52,7 @@ impl Advice {
         diagnosis.map(Self::Diagnosis).or_else(|| hint(seen, format).map(Self::Hint))
     }
 
-    pub fn text(&self) -> &str {
-        match self {
-            Self::Hint(text) => text,
-            Self::Diagnosis(text) => text,
-        }
-    }
-
-    pub fn explain(&self, error: &InputError) -> InputError {
+    pub(crate) fn explain(&self, error: &InputError) -> InputError {
         match self {
             Self::Hint(hint) => InputError::new(format!("{error}; {hint}")),
             Self::Diagnosis(diagnosis) => InputError::new(diagnosis),

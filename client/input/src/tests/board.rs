@@ -170,6 +170,7 @@ fn a_malformed_board_is_reported_by_line_and_column() {
         ("My board,,\n,X,\n", "or a grid of 0 and 1, or of X and empty cells"),
         (",0,1,2\n0,0,1,\n1,0,0,\n", "line 2, column 4: found an empty cell"),
         ("Map,,,\n,0,1,2\n0,0,1,0\n", "line 1, column 1: found \"Map\""),
+        ("[[0, 1], [1, 0]]\n", "line 1, column 3: found \"[1\""),
         ("3 3\n010\n000\n", "the board ends after 2 rows, expected the 3"),
     ] {
         let error = board::read(cut(file, vec![2]), None).unwrap_err().to_string();

@@ -8,7 +8,7 @@ use clap::{
 };
 use knight_client_core::{Board, batch::Rules};
 use knight_input::{
-    FixedEnds, Format, Options, Parts, Reader, Source,
+    Advice, FixedEnds, Format, Options, Parts, Reader, Source,
     notation::{Shared, WrittenSquare},
 };
 use knight_proto::MAX_BATCH_CASES;
@@ -196,8 +196,11 @@ impl Args {
         } else {
             "needs --format pairs or a table: judge input gives each case its own board"
         };
-        let hint = reader.hint().map(|hint| format!("; {hint}")).unwrap_or_default();
-        Err(CommandError::Usage(format!("{flag} {problem}{hint}")))
+        Err(CommandError::Usage(match reader.advice() {
+            None => format!("{flag} {problem}"),
+            Some(Advice::Hint(hint)) => format!("{flag} {problem}; {hint}"),
+            Some(Advice::Diagnosis(diagnosis)) => diagnosis.clone(),
+        }))
     }
 
     /// The start or the target that a flag supplies, if the input lacks it.
