@@ -50,7 +50,7 @@ impl CommandError {
             Self::Usage(_) => 2,
             Self::Service(_) => SERVICE_FAILED,
         };
-        tell(self);
+        warn(self);
         code
     }
 }
@@ -59,13 +59,13 @@ impl CommandError {
 pub const SERVICE_FAILED: u8 = 3;
 
 /// Writes one line to standard error. If that fails there is nowhere left to say so.
-pub fn tell(message: impl Display) {
+pub fn warn(message: impl Display) {
     let mut line = Vec::new();
     push_message(&mut line, message);
     _ = io::stderr().write_all(&line);
 }
 
-/// Appends the line that [`tell`] would write.
+/// Appends the line that [`warn`] would write.
 pub fn push_message(lines: &mut Vec<u8>, message: impl Display) {
     let mut text = String::with_capacity(USUAL_MESSAGE_BYTES);
     _ = write!(text, "{message}");

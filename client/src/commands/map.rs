@@ -12,7 +12,7 @@ use knight_client_core::Error;
 use knight_input::{board::BoardFile, notation::WrittenCase};
 
 use super::{
-    error::{CommandError, Result, tell},
+    error::{CommandError, Result, warn},
     explain,
     flags::{BoardFlags, ConnectionFlags, square_arguments},
     numbers,
@@ -79,7 +79,7 @@ pub fn run(Args { from, board: flags, image }: &Args, connection: &ConnectionFla
 fn save_png(map: &HeatMap, path: &Path) -> Result<()> {
     map.save_png(path).map_err(CommandError::unwritable(path))?;
     if path.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("png")) {
-        tell(format_args!("{} is a PNG image: --image writes only .png and .svg", path.display()));
+        warn(format_args!("{} is a PNG image: --image writes only .png and .svg", path.display()));
     }
     Ok(())
 }

@@ -55,8 +55,8 @@ impl Progress {
         self.0.set_message(step);
     }
 
-    pub fn tell(&self, message: impl Display) {
-        self.without_bar(|| error::tell(message));
+    pub fn warn(&self, message: impl Display) {
+        self.without_bar(|| error::warn(message));
     }
 
     /// For writing to standard error without tearing the bar.

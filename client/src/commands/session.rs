@@ -24,7 +24,7 @@ use tokio::{
 };
 
 use super::{
-    error::{CommandError, Result, SERVICE_FAILED, tell},
+    error::{CommandError, Result, SERVICE_FAILED, warn},
     flags::ConnectionFlags,
 };
 
@@ -52,7 +52,7 @@ impl Session {
         adjust: impl FnOnce(ClientBuilder) -> ClientBuilder,
     ) -> Result<Self> {
         let began = Instant::now();
-        let builder = adjust(flags.builder()?.on_reconnect(|error| tell(reconnecting(error))));
+        let builder = adjust(flags.builder()?.on_reconnect(|error| warn(reconnecting(error))));
         let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build();
         let runtime = runtime.map_err(cannot_start)?;
         let client = if let Some(address) = &flags.addr {
@@ -107,7 +107,7 @@ pub fn exit_if_stuck(timeout: Duration) -> io::Result<()> {
         thread::sleep(timeout.saturating_add(STUCK_AFTER));
         // Standard error may be the same pipe.
         _ = thread::Builder::new()
-            .spawn(|| tell("timed out on a stalled file or pipe (--timeout)"));
+            .spawn(|| warn("timed out on a stalled file or pipe (--timeout)"));
         thread::sleep(STUCK_AFTER / 10);
         process::exit(SERVICE_FAILED.into())
     };

@@ -10,7 +10,7 @@ use knight_input::{
 
 use super::oracle;
 use crate::commands::{
-    error::{CommandError, Result, tell},
+    error::{CommandError, Result, warn},
     flags::{ColumnsFlag, USUAL_SIDE},
     session::Session,
 };
@@ -22,7 +22,7 @@ pub fn load(session: &Session, path: &Path, columns: &ColumnsFlag) -> Result<Tes
     let input = Reader::open(source, &Options { columns: columns.choice(), ..Options::default() })?;
     let has_no_size = !input.parts().size;
     input.read(Shared { height: USUAL_SIDE, ..Shared::default() }, |chunk| {
-        chunk.notes.iter().for_each(|note| tell(format_args!("{label}{note}")));
+        chunk.notes.iter().for_each(|note| warn(format_args!("{label}{note}")));
         cases.extend(chunk.cases);
         bad_row = chunk.bad_rows.into_iter().next();
         bad_row.is_none()
@@ -39,7 +39,7 @@ pub fn load(session: &Session, path: &Path, columns: &ColumnsFlag) -> Result<Tes
         cases.iter().find(|case| !JUDGE_SIDES.contains(&case.side))
     {
         let (min, max) = JUDGE_SIDES.into_inner();
-        tell(format_args!(
+        warn(format_args!(
             "{label}line {line}: the side is {side}, and the judge only asks for {min} to {max}"
         ));
     }

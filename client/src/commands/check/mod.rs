@@ -17,7 +17,7 @@ use clap::Args as _;
 use knight_check::{Case, Error, Solution, Step, generate};
 
 use super::{
-    error::{CommandError, Result, tell},
+    error::{CommandError, Result, warn},
     flags::{ColumnsFlag, ConnectionFlags, positive_duration},
     progress::Progress,
     session::Session,
@@ -59,7 +59,7 @@ pub fn run(args: &Args, connection: &ConnectionFlags) -> Result<()> {
     let result = check_and_report(args, connection);
     // These notes come after the report, so that a long one does not scroll them away.
     for flag in our_flags_in(&args.command) {
-        tell(format_args!(
+        warn(format_args!(
             "{flag} came after the command, so it went to the program; \
              to give it to `check`, put it before the command"
         ));

@@ -19,7 +19,7 @@ use super::{
     setting::{self, Setting, SettingParser},
     squares::not_a_square,
 };
-use crate::commands::error::{CommandError, Result, tell};
+use crate::commands::error::{CommandError, Result, warn};
 
 /// The side of the board when nothing gives one.
 pub const USUAL_SIDE: i32 = 8;
@@ -105,7 +105,7 @@ impl BoardFlags {
         if !file.has_digits {
             self.refuse_blocked_flag()?;
         }
-        file.note.iter().for_each(tell);
+        file.note.iter().for_each(warn);
         Ok(file)
     }
 

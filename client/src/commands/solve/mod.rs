@@ -22,7 +22,7 @@ use self::{
     printer::{Passthrough, Printer},
 };
 use super::{
-    error::{CommandError, Result, tell},
+    error::{CommandError, Result, warn},
     flags::ConnectionFlags,
     misplaced,
     progress::Progress,
@@ -50,12 +50,12 @@ pub fn run(args: &Args, connection: &ConnectionFlags) -> Result<()> {
     let session = Session::open_with(connection, |builder| {
         let progress = progress.clone();
         let builder = builder.streams(args.streams).max_batch_cases(args.max_batch_cases);
-        builder.on_reconnect(move |error| progress.tell(session::reconnecting(error)))
+        builder.on_reconnect(move |error| progress.warn(session::reconnecting(error)))
     })?;
     let source =
         Source::open(&args.file).map_err(|error| misplaced::square_for_file(&args.file, error))?;
     if source.is_terminal && io::stderr().is_terminal() {
-        tell(format_args!("type {} (or see --help)", args.what_to_type()));
+        warn(format_args!("type {} (or see --help)", args.what_to_type()));
     } else if !io::stdout().is_terminal() {
         // A bar would mix with answers on the same screen.
         progress.show_if_long(|has_total| if has_total { BAR } else { COUNTER });
@@ -95,12 +95,12 @@ struct ReaderThread {
 impl ReaderThread {
     fn run(&self, source: Source, board: Option<Board>) -> Result<()> {
         let label = source.label.clone();
-        let warn = |note: &String| self.progress.tell(format_args!("{label}{note}"));
+        let print_note = |note: &String| self.progress.warn(format_args!("{label}{note}"));
         let Input { reader, shared, rules } = self.args.open(source, board)?;
-        self.args.output()?.notes(self.args.style(), &reader).iter().for_each(warn);
+        self.args.output()?.notes(self.args.style(), &reader).iter().for_each(print_note);
         Ok(reader.read(shared, |Chunk { cases, bad_rows, table_text, notes, count }| {
             self.progress.expect(count);
-            notes.iter().for_each(warn);
+            notes.iter().for_each(print_note);
             if table_text.is_some() || !bad_rows.is_empty() {
                 let passthrough = Passthrough { bad_rows, table_text };
                 if self.to_printer.blocking_send(passthrough).is_err() {
