@@ -49,7 +49,7 @@ async fn a_clone_reads_the_metrics_of_a_server_and_drains_it_while_it_serves() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn connections_on_a_unix_socket_take_turns_when_mounted() {
+async fn connections_on_a_unix_socket_share_the_workers_when_mounted() {
     let (server, folder) = (one_searching_worker().await, tempfile::TempDir::new().unwrap());
     let path = folder.path().join("knight.sock");
     let incoming = stream::unfold(UnixListener::bind(&path).unwrap(), async |listener| {

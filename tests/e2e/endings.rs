@@ -29,7 +29,7 @@ async fn a_stream_outlives_its_status_for_a_while_if_its_caller_is_still_sending
 
 #[tokio::test(flavor = "multi_thread")]
 async fn an_evicted_call_gets_a_status_after_whole_messages_or_else_a_plain_cancel() {
-    // With one place, there is room for one call that has been cut short to wait.
+    // With a limit of one stream, just one aborted call may wait to flush its trailers.
     let server = Server::start(&["--max-streams", "1"]);
     let (mut connection, mut stub) =
         (frames::connect(&server.address).await, server.connect().await);

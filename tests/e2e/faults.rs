@@ -120,12 +120,12 @@ async fn a_deadline_stops_one_long_search() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_flood_of_heavy_batches_delays_another_caller_by_about_one_search() {
+async fn many_heavy_batches_delay_another_caller_by_about_one_search() {
     let server = Server::start(&["--workers", "1", "--solver", "search"]);
-    let (mut flooder, mut other, mut flood) =
+    let (mut heavy_caller, mut other, mut heavy_calls) =
         (server.connect().await, server.connect().await, Vec::new());
     for _ in 0..16 {
-        flood.push(OpenCall::sending(&mut flooder, heavy_batch()).await);
+        heavy_calls.push(OpenCall::sending(&mut heavy_caller, heavy_batch()).await);
     }
     server.wait_for_metric("knight_pool_queue_depth", |waiting| waiting > 15 * 60_000);
     let started = server.metric(SEARCHES);
@@ -137,11 +137,11 @@ async fn a_flood_of_heavy_batches_delays_another_caller_by_about_one_search() {
 #[tokio::test(flavor = "multi_thread")]
 async fn many_calls_on_one_connection_get_one_share_of_the_pool() {
     let server = Server::start(&["--workers", "1", "--solver", "search"]);
-    let (flooder, mut other) = (server.connect().await, server.connect().await);
+    let (heavy_caller, mut other) = (server.connect().await, server.connect().await);
     let request =
         SolveOneRequest { leaper: Some(leaper((0, 1))), ..one((1500, (0, 0), (1499, 1499))) };
     for _ in 0..500 {
-        let (mut stub, request) = (flooder.clone(), request.clone());
+        let (mut stub, request) = (heavy_caller.clone(), request.clone());
         tokio::spawn(async move { while stub.solve_one(request.clone()).await.is_ok() {} });
     }
     server.wait_for_metric("knight_pool_queue_depth", |waiting| waiting > 150);

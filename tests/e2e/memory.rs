@@ -57,7 +57,7 @@ struct Menu {
     others: Vec<Bytes>,
 }
 
-/// A batch that takes long for its size, with no flood to shorten it.
+/// A batch that takes long for its size, with no cached map to shorten it.
 fn slow(cases: i32) -> Bytes {
     let far: Vec<Case> = (0..cases).map(|at| (SIDE - at % 2, (0, 0), (300, at % 300))).collect();
     frames::encode(&v1::SolveRequest { leaper: Some(leaper((40, 61))), ..batch(&far) })
@@ -96,7 +96,7 @@ async fn play(mut connection: SendRequest<Bytes>, requests: Vec<Bytes>, mut rng:
             if at == last && is_half_sent { rng.usize(1..request.len()) } else { usize::MAX };
         _ = stream.send_data(request.slice(..length.min(request.len())), false);
     }
-    // A caller is stuck after a second, so some stay for longer.
+    // A caller is stalled after a second, so some stay for longer.
     let (reads, stay) = (rng.bool(), rng.choice([20, 300, 2500]).unwrap());
     let listen = async {
         let mut body = response.await.ok()?.into_body();
@@ -119,7 +119,7 @@ fn assert_within_bound_and_all_given_back(server: &Server, budget: u64) {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn random_callers_stay_within_the_bound() {
-    let budget = 48 * MIB;
+    let budget = 28 * MIB;
     let (server, mut rng) = (start_server(budget), Rng::with_seed(7562));
     let Menu { long_list, mut others } = menu(&mut rng);
     others.extend([slow(1500), long_list.clone(), long_list]);
@@ -132,8 +132,9 @@ async fn random_callers_stay_within_the_bound() {
         let refused = |reason| server.metric(&format!("knight_refusals_total{{reason=\"{reason}"));
         ["max_streams", "work_budget", "stuck"].map(refused).iter().all(|&calls| calls > 0)
     };
-    while played < 300 || !has_seen_it_all() {
-        assert!(played < 5000, "the server never ran out of room");
+    // Asking after every call would thin out the load.
+    while played < 300 || played % 50 != 0 || !has_seen_it_all() {
+        assert!(played < 5000, "the server never reached each of its limits");
         let requests = (0..rng.u8(1..5)).map(|_| rng.choice(&others).unwrap().clone()).collect();
         callers.spawn(play(connections[played % 2].clone(), requests, rng.fork()));
         played += 1;
@@ -146,7 +147,7 @@ async fn random_callers_stay_within_the_bound() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_request_that_waits_behind_owed_answers_is_paid_for() {
+async fn a_request_that_waits_behind_pending_answers_is_paid_for() {
     // Room for all the requests as they are sent, but not as they are decoded.
     let budget = 72 * MIB;
     let (server, menu) = (start_server(budget), menu(&mut Rng::with_seed(1)));

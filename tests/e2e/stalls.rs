@@ -1,4 +1,4 @@
-//! Callers that never read, or never finish a request, give way when room runs out, and only then.
+//! Callers that never read, or never finish a request, are evicted at a limit, and only then.
 
 use knight_proto::v1::MapDistancesResponse;
 use knight_tests::{PATIENCE, api::*, frames};
@@ -26,11 +26,11 @@ pub async fn until_admitted<T>(mut call: impl AsyncFnMut() -> Result<T, Status>)
             time::sleep(time::Duration::from_millis(20)).await;
         }
     };
-    time::timeout(PATIENCE, retry).await.expect("nobody gave way")
+    time::timeout(PATIENCE, retry).await.expect("nobody was evicted")
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn the_caller_stalled_longest_gives_up_its_place_or_its_memory() {
+async fn the_caller_stalled_longest_is_evicted_for_its_permit_or_its_memory() {
     for limit in [["--max-streams", "2"], ["--work-budget", "24MiB"]] {
         let server = Server::start(&limit);
         let longest = unread_map(&server).await;
@@ -67,7 +67,7 @@ async fn a_caller_pays_for_what_it_has_sent_and_not_for_what_it_announces() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_caller_stuck_in_mid_request_gives_up_its_place_or_its_memory() {
+async fn a_caller_stalled_in_mid_request_is_evicted_for_its_permit_or_its_memory() {
     for limit in [["--max-streams", "1"], ["--work-budget", "10MiB"]] {
         let server = Server::start(&limit);
         let mut connection = frames::connect(&server.address).await;

@@ -67,7 +67,7 @@ async fn a_deadline_ends_a_call_whose_caller_does_not_read() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_reflection_call_that_is_cut_off_gives_its_place_back() {
+async fn a_reflection_call_that_is_cut_off_releases_its_permit() {
     let server = Server::start(&[]);
     for disconnects in [false, true] {
         let socket = tokio::net::TcpStream::connect(&server.address).await.unwrap();

@@ -112,7 +112,7 @@ pub fn on_same_board(request: SolveRequest) -> SolveRequest {
 }
 
 /// Far more searching than any test waits for, a few milliseconds at a time. The boards differ, so
-/// that no flood can answer for them.
+/// that no cached map can answer for them.
 pub fn heavy_batch() -> SolveRequest {
     let cases: Vec<Case> = (0..60_000).map(|at| (1000 + at % 50, (0, 0), (999, 999))).collect();
     SolveRequest { leaper: Some(leaper((0, 1))), ..batch(&cases) }
