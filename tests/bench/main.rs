@@ -4,6 +4,7 @@
 mod caching;
 mod calling;
 mod cliffs;
+mod contention;
 mod distance;
 mod echo;
 mod judge;
@@ -45,6 +46,8 @@ const GROUPS: &[(&str, fn())] = &[
     ("shortcuts", || measure::on_one_core(cliffs::of_shortcuts)),
     ("refusals", cliffs::of_refusals),
     ("workers", search::two_workers),
+    ("contention", contention::beside_busy_neighbours),
+    ("bursts", contention::memory_of_bursts),
     ("memory", judge::memory),
     ("stalled", stalled::memory),
 ];
