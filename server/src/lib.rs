@@ -52,9 +52,10 @@
 //! | `settings.rs`, `metrics.rs` | what an operator sets, and what an operator sees |
 //! | `bin/knight-server/` | the program: flags, logs, signals and sockets |
 //!
-//! To add an RPC, declare it in `knight.proto` and run the generator, as `knight-proto` describes.
-//! Then implement it in `service/rpcs.rs`, where `solve_one` is the shortest model. The runtime
-//! finds the new method in the descriptors, and gives it deadlines, limits and metrics.
+//! To add an RPC, declare it in `knight.proto` (`proto/knight/v1/`), and run the generator
+//! (`proto/generator/main.rs`), listing the method there among those that are newer than the first
+//! release. Then implement it in `service/rpcs.rs`, where `solve_one` is the shortest model. The
+//! runtime finds the new method in the descriptors, and gives it deadlines, limits and metrics.
 //!
 //! To add a limit on calls or connections, start at the front page of `knight-server-runtime`
 //! (`runtime/src/lib.rs`), and give it a flag in `settings.rs`.

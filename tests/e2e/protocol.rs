@@ -157,11 +157,11 @@ async fn a_long_response_is_really_compressed() {
     let mut connection = frames::connect(&server.address).await;
     let headers = [("grpc-encoding", "gzip"), ("grpc-accept-encoding", "deflate, gzip")];
     let (response, mut stream) = frames::call(&mut connection, SOLVE, &headers);
-    stream.send_data(frames::encode(&batch(&[EASY; 5000])), true).unwrap();
+    stream.send_data(frames::encode(&batch(&vec![EASY; 5000])), true).unwrap();
     let (body, _) = frames::read_to_status(response).await;
     assert!(body[0] == 1 && body.len() < 200, "{} bytes", body.len());
 
     let mut plain = Vec::new();
     GzDecoder::new(&body[5..]).read_to_end(&mut plain).unwrap();
-    assert_eq!(batch_answer(Message::decode(&plain[..]).unwrap()).moves, [5; 5000]);
+    assert_eq!(batch_answer(Message::decode(&plain[..]).unwrap()).moves, vec![5; 5000]);
 }

@@ -2,8 +2,8 @@
 
 use knight_server::{ByteSize, Settings};
 
-/// The memory limit of the process's control group, which is how a container is limited. If the
-/// group has no limit of its own, this is the machine's memory.
+/// The memory limit of the process's control group, which is how a container is limited. It is
+/// `None` if there is no limit below the machine's memory.
 #[cfg(target_os = "linux")]
 pub fn container_limit() -> Option<ByteSize> {
     use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
