@@ -47,15 +47,20 @@
 //! | Path | Its job |
 //! |---|---|
 //! | `service/` | the RPCs, from a request message to a response message |
-//! | `pool/` | the threads that search, shared fairly between callers |
+//! | `pool/` | the threads that search, shared fairly between connections |
 //! | `server.rs`, `mountable.rs` | the public API, which hands the service to the runtime |
 //! | `settings.rs`, `metrics.rs` | what an operator sets, and what an operator sees |
 //! | `bin/knight-server/` | the program: flags, logs, signals and sockets |
 //!
-//! To add an RPC, declare it in `knight.proto` (`proto/knight/v1/`), and run the generator
-//! (`proto/generator/main.rs`), listing the method there among those that are newer than the first
-//! release. Then implement it in `service/rpcs.rs`, where `solve_one` is the shortest model. The
-//! runtime finds the new method in the descriptors, and gives it deadlines, limits and metrics.
+//! To add an RPC:
+//!
+//! 1. Declare it in `proto/knight/v1/knight.proto`. List it in `proto/generator/main.rs`, which gives
+//!    it a default so that other implementations of the trait still compile.
+//! 2. Run `cargo run -p knight-generator --features compiler`.
+//! 3. Implement it in `service/rpcs.rs`, where `solve_one` is the shortest model. That takes a method
+//!    in `request.rs` and one in `dispatch.rs`, which must reserve the answer's memory (`cost.rs`).
+//!
+//! The runtime finds the method in the descriptors, and gives it deadlines, admission and metrics.
 //!
 //! To add a limit on calls or connections, start at the front page of `knight-server-runtime`
 //! (`runtime/src/lib.rs`), and give it a flag in `settings.rs`.
@@ -65,7 +70,7 @@
 //! - Messages become validated types in `service/request.rs`, and nowhere else.
 //! - Only look-ups and short routes run on the async threads. Every search runs in the pool.
 //! - A stream's responses are in the order of its requests.
-//! - Nothing outlives a call, so any replica can answer any request.
+//! - No state is kept from one call to the next, so any replica can answer any request.
 //!
 //! # Features
 //!

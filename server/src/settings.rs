@@ -128,7 +128,7 @@ pub struct Settings {
     pub grace_period: Duration,
 }
 
-/// How cases are answered. The answers are the same either way.
+/// How cases are answered. The counts are the same either way, but a route may be another shortest one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]

@@ -86,7 +86,11 @@ fn median_latency(
     request: &SolveOneRequest,
     calls: usize,
 ) -> Duration {
-    let call = |_| timed(|| runtime.block_on(stub.solve_one(request.clone())).unwrap()).0;
+    let call = |_| {
+        // Back to back, a call could arrive before the worker has started anything else.
+        thread::sleep(Duration::from_millis(3));
+        timed(|| runtime.block_on(stub.solve_one(request.clone())).unwrap()).0
+    };
     median((0..calls).map(call).collect())
 }
 

@@ -39,17 +39,29 @@
 //! - A call has ended when its status has been sent, or its stream reset. Only then do the log and
 //!   the metrics report it, so they never show `OK` for a response that was cut short.
 //! - Memory that a caller can make grow is covered by a [`Reservation`] or by HTTP/2 flow control.
-//! - A call that is over a limit is rejected at once rather than queued, so that its caller can try
-//!   another replica.
+//! - A call that is over a limit is rejected rather than queued, so that its caller can try another
+//!   replica. It waits only for a call that is being evicted for it, and half a second at most.
 //! - When a limit is reached, caches are reclaimed first, and then stalled calls are evicted. A call
-//!   that is making progress is never evicted, and no call frees another's memory: it asks.
+//!   that is making progress is never evicted. An evicted call is woken, and frees its own memory.
 //!
 //! # Adding a limit
 //!
-//! Give it a field in [`Config`] (`config.rs`), and a variant of `Rejection` (`call/rejection.rs`),
-//! which sets its status, message and metric label. Enforce it in `CallHandler::admit`
-//! (`call/lifecycle.rs`), where the caller's `Peer` is known, usually with a `ConcurrencyLimit`
-//! (`limits/permits.rs`). Messages name each limit by the flag that sets it in the program.
+//! 1. Give it a field in [`Config`] (`config.rs`).
+//! 2. Give it a variant of `Rejection` and an entry in `REASONS` (`call/rejection.rs`). They set its
+//!    status code, its label in the metrics, and its text, which names the program's flag.
+//! 3. Enforce it in `CallHandler::admit` (`call/lifecycle.rs`), usually with a `ConcurrencyLimit`
+//!    (`limits/permits.rs`). Health checks should stay exempt.
+//!
+//! A [`Call`] holds one permit, which is released when the call ends or is evicted. For a second
+//! limit on calls, make that a list (`call/state.rs`). A call's `Peer` identifies its connection, so
+//! a limit for each caller would group peers by IP address, or have `host/` pass on a TLS identity.
+//!
+//! # Terms
+//!
+//! A *call* is one RPC, and a *stream* is the HTTP/2 stream that carries it. A *host* is the HTTP/2
+//! server that accepts streams. A *stalled* call is one whose caller has stopped in the middle of a
+//! message. The metrics were released with other words: a rejection is a `refusal` there, an evicted
+//! call is `stuck`, and the memory budget is the `work_budget`.
 
 mod call;
 mod config;

@@ -100,7 +100,7 @@ impl MemoryPool for MapMemory {
         let priority = match priority {
             internal::Priority::Speculative => Priority::BestEffort,
             // A burst of large requests can fill half of the budget alone, and needs maps the most.
-            internal::Priority::Needed => Priority::ReceiveBuffer,
+            internal::Priority::Needed => Priority::Elevated,
         };
         let reservation = &mut *self.reservation.lock();
         let is_reserved =

@@ -50,7 +50,7 @@ impl Cost {
 
     /// What the call must reserve for the answer, and for the buffers to send it from.
     pub fn bytes(self, call: &Call) -> usize {
-        self.answer_bytes.saturating_add(call.memory_to_send(self.message_bytes))
+        self.answer_bytes.saturating_add(call.send_buffer_shortfall(self.message_bytes))
     }
 
     pub async fn reserve(self, call: &Call) -> Result<Reservation, Status> {
@@ -65,6 +65,6 @@ pub fn for_sending<T: prost::Message>(
     reservation: &mut Reservation,
     call: &Call,
 ) -> T {
-    call.keep_memory_to_send(response.encoded_len(), reservation);
+    call.grow_send_buffers(response.encoded_len(), reservation);
     response
 }

@@ -174,8 +174,8 @@ impl Dispatcher {
         let case = self.engine.searchable(case).map_err(response::bad_case_status)?;
         let (width, height) = (case.size().width(), case.size().height());
         let cost = Cost::map(width * height, width.min(response::MAX_SQUARES_PER_RESPONSE));
-        // The job reserves the map when it starts. If the memory cannot be had even now, the call is
-        // rejected before its response headers, while stock clients may still retry it.
+        // This reservation is only a probe, since the job makes its own when it starts. If the probe
+        // fails, the call is rejected before its response headers, so stock clients can retry it.
         drop(cost.reserve(&self.call).await?);
         let search = self.search_one(board, move |cx| {
             let reservation = cx.reserve(cost)?;
@@ -231,7 +231,7 @@ impl Dispatcher {
             }
         });
         async move {
-            // A stream polls only its oldest pending response.
+            // Being polled means that this response is next, since a stream polls only its oldest.
             memory.mark_awaited();
             results.await.map_err(|error| match error {
                 JobError::Cancelled => memory.rejection().unwrap_or_else(|| Status::cancelled("")),

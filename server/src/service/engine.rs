@@ -23,7 +23,8 @@ const _: () = assert!(
 /// How long a worker stays with one job. Short searches would otherwise contend for the scheduler.
 const TIME_SLICE: Duration = Duration::from_micros(500);
 
-/// The workers stop when the last call has dropped this.
+/// The solver, and the workers that run it. Each call has a handle to this, so the workers live until
+/// the server and its last call have gone.
 pub struct Engine {
     pub(super) solver: Arc<SearchEngine>,
     pub(super) pool: Pool,

@@ -21,8 +21,11 @@ pub struct KnightRpcs {
 }
 
 impl KnightRpcs {
-    /// Splits a request into its message and the two steps that every RPC takes.
-    fn open<T>(&self, request: Request<T>) -> Result<(T, RequestValidator, Dispatcher), Status> {
+    /// Returns a request's message, with the validator and the dispatcher for its call.
+    fn start_call<T>(
+        &self,
+        request: Request<T>,
+    ) -> Result<(T, RequestValidator, Dispatcher), Status> {
         let call = Call::from_request(&request)?;
         let validator = RequestValidator::new(Arc::clone(&call), self.max_batch_cases);
         Ok((request.into_inner(), validator, Dispatcher::new(&self.engine, call)))
@@ -38,7 +41,7 @@ impl KnightService for KnightRpcs {
         &self,
         request: Request<Streaming<SolveRequest>>,
     ) -> Result<Response<SolveStream>, Status> {
-        let (requests, validator, dispatcher) = self.open(request)?;
+        let (requests, validator, dispatcher) = self.start_call(request)?;
         let workers = self.engine.pool.workers();
         Ok(Response::new(SolveStream::new(requests, validator, dispatcher, workers)))
     }
@@ -47,7 +50,7 @@ impl KnightService for KnightRpcs {
         &self,
         request: Request<SolveOneRequest>,
     ) -> Result<Response<SolveOneResponse>, Status> {
-        let (request, mut validator, dispatcher) = self.open(request)?;
+        let (request, mut validator, dispatcher) = self.start_call(request)?;
         let (board, single) = validator.solve_one(request)?;
         let answer = dispatcher.single(&board, single).await?;
         response::solve_one(answer.await?).map(Response::new)
@@ -57,7 +60,7 @@ impl KnightService for KnightRpcs {
         &self,
         request: Request<SolveBatchRequest>,
     ) -> Result<Response<SolveBatchResponse>, Status> {
-        let (request, mut validator, dispatcher) = self.open(request)?;
+        let (request, mut validator, dispatcher) = self.start_call(request)?;
         let (board, batch) = validator.solve_batch(request)?;
         let answer = dispatcher.batch(&board, batch).await?;
         Ok(Response::new(SolveBatchResponse { batch: Some(answer.await?) }))
@@ -67,7 +70,7 @@ impl KnightService for KnightRpcs {
         &self,
         request: Request<MapDistancesRequest>,
     ) -> Result<Response<Self::MapDistancesStream>, Status> {
-        let (request, mut validator, dispatcher) = self.open(request)?;
+        let (request, mut validator, dispatcher) = self.start_call(request)?;
         let (board, single) = validator.map_distances(request)?;
         Ok(Response::new(dispatcher.map(&board, single.case).await?.boxed()))
     }

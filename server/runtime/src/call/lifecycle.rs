@@ -31,7 +31,7 @@ use crate::{
 const EXTRA_HEALTH_CHECKS: usize = 64;
 
 /// At most `max_streams / 8` aborted calls may wait to flush their trailers.
-const STREAMS_PER_CLOSING_STREAM: usize = 8;
+const FLUSHING_STREAMS_DIVISOR: usize = 8;
 
 /// How long after its deadline a call waits for its caller to read the status.
 const FLUSH_TIMEOUT_AFTER_DEADLINE: Duration = Duration::from_secs(1);
@@ -65,7 +65,7 @@ pub struct CallHandler {
     methods: Methods,
     streams: Arc<ConcurrencyLimit>,
     extra_health_checks: Arc<ConcurrencyLimit>,
-    closing_streams: Arc<ConcurrencyLimit>,
+    flushing_streams: Arc<ConcurrencyLimit>,
     request_limits: Arc<RequestLimits>,
 }
 
@@ -122,9 +122,7 @@ impl CallHandler {
             methods,
             streams,
             extra_health_checks: ConcurrencyLimit::new(EXTRA_HEALTH_CHECKS),
-            closing_streams: ConcurrencyLimit::new(
-                max_streams.div_ceil(STREAMS_PER_CLOSING_STREAM),
-            ),
+            flushing_streams: ConcurrencyLimit::new(max_streams.div_ceil(FLUSHING_STREAMS_DIVISOR)),
             request_limits: Arc::new(RequestLimits {
                 max_message_bytes: config.max_message_bytes,
                 idle_timeout: config.idle_timeout,
@@ -184,9 +182,10 @@ impl CallHandler {
         self.flush_or_reset(call, &mut open.sender, flush_timeout).await;
     }
 
-    /// Gives a call its permit, or rejects it at once so that its caller can try another replica.
-    async fn admit(&self, call: &Call, hosts_rejection: Option<Rejection>) -> Result<(), Status> {
-        if let Some(rejection) = hosts_rejection {
+    /// Gives a call its permit, evicting a stalled call if need be. Otherwise the call is rejected, so
+    /// that its caller can try another replica.
+    async fn admit(&self, call: &Call, rejection_by_host: Option<Rejection>) -> Result<(), Status> {
+        if let Some(rejection) = rejection_by_host {
             return Err(call.reject(rejection));
         }
         let permit = if call.method.is_health_check {
@@ -215,7 +214,7 @@ impl CallHandler {
         }
         let can_spare_memory =
             call.send_buffer_bytes() <= Account::EXEMPT_BYTES || self.budget.is_below_soft_limit();
-        if can_spare_memory && let Some(permit) = self.closing_streams.acquire_or_evict().await {
+        if can_spare_memory && let Some(permit) = self.flushing_streams.acquire_or_evict().await {
             call.set_permit(Some(permit));
             tokio::select! {
                 _ = sender.flushed(call) => return,

@@ -69,15 +69,15 @@ impl Call {
         &self.account
     }
 
-    /// The memory that sending a response of this encoded length takes, beyond the send buffers that
-    /// the call has already.
-    pub fn memory_to_send(&self, message_length: usize) -> usize {
+    /// How much the call's send buffers must grow to send a response of this encoded length.
+    pub fn send_buffer_shortfall(&self, message_length: usize) -> usize {
         (message_length * RESPONSE_COPIES).saturating_sub(self.send_buffer_bytes())
     }
 
-    /// Moves that memory out of `reservation` and into the call, which keeps it until it ends.
-    pub fn keep_memory_to_send(&self, message_length: usize, reservation: &mut Reservation) {
-        let growth = reservation.split(self.memory_to_send(message_length));
+    /// Pays for the send buffers to fit a response of this encoded length, with memory taken from
+    /// `reservation`. The call keeps that memory until it ends.
+    pub fn grow_send_buffers(&self, message_length: usize, reservation: &mut Reservation) {
+        let growth = reservation.split(self.send_buffer_shortfall(message_length));
         self.send_buffers.lock().merge(growth);
     }
 

@@ -18,9 +18,9 @@ use super::{
 pub enum Priority {
     /// A call cannot go on without the memory. It may fill the whole budget.
     Required,
-    /// Bytes that a caller has sent and the server has not read, and a cache that a call would be
-    /// very slow without. They may fill three quarters.
-    ReceiveBuffer,
+    /// The memory is not required, but going without it is costly, as it is for bytes that a caller
+    /// has sent already. It may fill three quarters of the budget.
+    Elevated,
     /// Caches and reading ahead. They may fill half of the budget, which is the *soft limit*.
     BestEffort,
 }
@@ -71,7 +71,7 @@ impl Budget {
         let quarter = self.total / 4;
         match priority {
             Priority::Required => self.total,
-            Priority::ReceiveBuffer => self.total - quarter,
+            Priority::Elevated => self.total - quarter,
             Priority::BestEffort => self.total - 2 * quarter,
         }
     }

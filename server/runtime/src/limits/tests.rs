@@ -67,7 +67,7 @@ async fn a_call_is_told_whether_trying_again_can_help() {
 fn each_priority_has_its_limit_and_a_call_has_exempt_bytes_besides() {
     for (priority, limit) in [
         (Priority::BestEffort, 4 * MIB),
-        (Priority::ReceiveBuffer, 6 * MIB),
+        (Priority::Elevated, 6 * MIB),
         (Priority::Required, 8 * MIB),
     ] {
         let budget = Budget::new(8 * MIB);

@@ -93,7 +93,7 @@ impl Shared {
     fn resize_reservation(&mut self, additional: usize) -> bool {
         // A chunk that has grown a little at a time may have twice the capacity that it uses.
         let bytes = 2 * (self.length + additional).saturating_sub(self.exempt_bytes);
-        self.reservation.try_resize(bytes, Priority::ReceiveBuffer)
+        self.reservation.try_resize(bytes, Priority::Elevated)
     }
 
     fn push(&mut self, mut bytes: &[u8]) {

@@ -123,7 +123,7 @@ mod tests {
         (0..2).for_each(|_| tuner.record_stream_opened());
         assert_eq!(tuner.target_size(1 << 20), 1 << 19);
         let mut buffered = Reservation::empty(&Account::for_call(&tuner.budget));
-        assert!(buffered.try_resize(9 << 20, Priority::ReceiveBuffer));
+        assert!(buffered.try_resize(9 << 20, Priority::Elevated));
         assert_eq!(tuner.target_size(1 << 20), INITIAL);
     }
 }
