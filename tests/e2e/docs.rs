@@ -1,45 +1,56 @@
-//! The examples in the README and docs/ are run, so that they cannot go stale.
-//!
-//! In a `console` block, a line after `$ ` is a command, and the lines up to the next are what it
-//! must print. Commands that need a server or other tools are in `sh` blocks, and `.ci/run` runs
-//! those of the README.
+//! The manual is true to the programs. The guide's commands are run by the interop tests.
 
-use std::{env, fs, iter};
+use std::{fs, path::PathBuf};
 
-use knight_tests::{Client, binary, command, flags, repository};
+use knight_tests::{flags, manual, repository};
+
+fn reference_pages() -> Vec<PathBuf> {
+    [manual::pages_in("docs"), manual::pages_in(".")].concat()
+}
 
 #[test]
 fn console_examples_print_what_the_docs_say() {
-    let folder = tempfile::TempDir::new().unwrap();
-    std::os::unix::fs::symlink(repository().join("docs"), folder.path().join("docs")).unwrap();
-    let binaries = binary("knight-client").parent().unwrap().to_owned();
-    let path = env::join_paths(
-        iter::once(binaries).chain(env::split_paths(&env::var_os("PATH").unwrap())),
-    )
-    .unwrap();
+    let examples: usize =
+        reference_pages().iter().map(|page| manual::run_console_examples(page)).sum();
+    assert!(examples >= 10, "only {examples} examples were found");
+}
 
-    let pages = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let pages = pages
-        .filter(|page| page.extension() == Some("md".as_ref()))
-        .chain([repository().join("README.md")]);
-    let mut examples = 0;
-    for page in pages {
+#[test]
+fn the_guide_quotes_its_python_programs_as_they_are() {
+    let read = |name| fs::read_to_string(repository().join("docs/examples").join(name)).unwrap();
+    let programs = ["solution.py", "batch.py", "stream.py"].map(read);
+    let pages = manual::pages_in("docs/guide");
+    let quotes: Vec<String> =
+        pages.iter().flat_map(|page| manual::code_blocks(page, "python")).collect();
+    assert_eq!(quotes.len(), programs.len());
+    for quote in quotes {
+        assert!(programs.iter().any(|program| program.contains(&quote)), "{quote}");
+    }
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_to_a_heading_in_it() {
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|it: char| !it.is_alphanumeric() && it != '-' && it != '_', "")
+    };
+    let mut links = 0;
+    for page in [reference_pages(), manual::pages_in("docs/guide")].concat() {
         let text = fs::read_to_string(&page).unwrap();
-        let blocks =
-            text.split("```console").skip(1).map(|rest| rest.split_once("\n```").unwrap().0);
-        for example in blocks.flat_map(|block| block.split("\n$ ").skip(1)) {
-            let (line, expected) = example.split_once('\n').unwrap_or((example, ""));
-            let mut shell = command("sh");
-            shell
-                .args(["-c", &format!("exec 2>&1; {line}")])
-                .env("PATH", &path)
-                .current_dir(&folder);
-            let printed = Client::spawn(&mut shell).feed("").finish().stdout;
-            assert_eq!(printed.trim_end(), expected.trim_end(), "{}: {line}", page.display());
-            examples += 1;
+        let targets = text.split("](").skip(1).map(|rest| rest.split_once(')').unwrap().0);
+        for link in targets.filter(|link| !link.starts_with("https://")) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let file = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            assert!(file.exists(), "{}: {link}", page.display());
+            if !heading.is_empty() {
+                let text = fs::read_to_string(file).unwrap();
+                let mut headings = text.lines().filter(|line| line.starts_with('#'));
+                assert!(headings.any(|it| anchor(it) == heading), "{}: {link}", page.display());
+            }
+            links += 1;
         }
     }
-    assert!(examples >= 10, "only {examples} examples were found");
+    assert!(links > 50, "only {links} links were found");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod awkward_files;
 mod callers;
+mod guide;
 mod names;
 mod proxies;
 mod release;

@@ -4,6 +4,7 @@ pub mod api;
 mod binaries;
 mod client;
 pub mod frames;
+pub mod manual;
 mod network;
 mod patience;
 mod server;
@@ -23,6 +24,10 @@ pub use self::{
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/api.md")]
 struct TheRustExampleCompiles;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/solver.md")]
+struct TheSolversExampleRuns;
 
 pub const SAMPLE: &str = "3\n8\n0 0\n7 0\n100\n0 0\n30 50\n10\n1 1\n1 1\n";
 pub const SAMPLE_ANSWERS: &str = "5\n28\n0\n";
