@@ -1,4 +1,4 @@
-//! The search engine: tries the ways to answer a case, from the cheapest to the dearest.
+//! The search engine: tries the ways to answer a case, from the cheapest to the most expensive.
 //!
 //! 1. The knight's look-up table, on an open board.
 //! 2. The piece's colour and lattice, which can rule a target out.
@@ -18,7 +18,7 @@ use crate::{
         bitboard::{Bitboard, Tiling},
         frontier::{Bfs, Graph},
         greedy,
-        route::{self, DepthMarks},
+        route::{self, DepthLabels},
         single_source,
     },
     board::{
@@ -40,7 +40,7 @@ const TILES_FILLED_PER_MOVE: usize = 64;
 #[derive(Debug, Default)]
 pub struct SearchBuffers {
     pub(crate) bfs: Bfs,
-    marks: DepthMarks,
+    labels: DepthLabels,
     path: Vec<(Square, usize)>,
     /// The bitboard of the latest open board that was worth one.
     open_board: Option<Bitboard>,
@@ -109,7 +109,7 @@ impl SearchEngine {
         if with_route && let Some(outcome) = self.look_up_route(cache.rules(), case) {
             return Ok(outcome);
         }
-        let SearchBuffers { bfs, marks, path, open_board, stats } = buffers;
+        let SearchBuffers { bfs, labels, path, open_board, stats } = buffers;
         let graph = match self.graph(cache, case, open_board) {
             Ok(graph) => graph,
             Err(bad) => return Ok(Err(bad)),
@@ -119,13 +119,13 @@ impl SearchEngine {
         }
         let work_before = bfs.work();
         let mut search =
-            BidirectionalSearch::new(graph, case, bfs, with_route.then_some(marks), task);
+            BidirectionalSearch::new(graph, case, bfs, with_route.then_some(labels), task);
         let Some(table) = self.table else { return search.solve_unpruned() };
-        let Some(on_plane) = graph.leaper.min_moves(case.start.gap(case.target)) else {
+        let Some(heuristic) = graph.leaper.min_moves(case.start.gap(case.target)) else {
             return Ok(Ok(None.into()));
         };
         // A search this short costs less than a look-up in the cache.
-        if on_plane <= 2
+        if heuristic <= 2
             && !with_route
             && let found @ Some(_) = search.count_up_to(4)?
         {
@@ -152,18 +152,19 @@ impl SearchEngine {
         let outcome = match &landmarks {
             _ if direct.is_some() => Ok(direct.into()),
             Some(landmarks) => {
-                search.solve_pruned(on_plane, Some(&Bounds::new(landmarks, graph, case)))?
+                search.solve_pruned(heuristic, Some(&Bounds::new(landmarks, graph, case)))?
             }
-            None => search.solve_pruned(on_plane, None)?,
+            None => search.solve_pruned(heuristic, None)?,
         };
         if let Ok(Solution { moves, .. }) = outcome {
             let meeting_square = search.meeting_square();
             // Two greedy moves take about as long as expanding a tile.
             let work = bfs.work() - work_before + u64::from(direct.unwrap_or(0).div_ceil(2));
+            // The landmarks' bounds alone may have settled the case, which counts as a hit.
             stats.hits += u64::from(work == 0);
             let leaper = graph.leaper;
             guard.report =
-                Some(SearchReport { query, leaper, work, moves, on_plane, meeting_square });
+                Some(SearchReport { query, leaper, work, moves, heuristic, meeting_square });
         }
         Ok(outcome)
     }

@@ -79,13 +79,13 @@ impl KnightTable {
         if start.gap(target) == (1, 1) && (size.is_corner(start) || size.is_corner(target)) {
             4
         } else {
-            self.on_plane(start, target)
+            self.on_unbounded_board(start, target)
         }
     }
 
     /// The fewest moves with no edge and nothing blocked.
     #[inline]
-    pub fn on_plane(&self, from: Square, to: Square) -> u32 {
+    pub fn on_unbounded_board(&self, from: Square, to: Square) -> u32 {
         let (dx, dy) = from.gap(to);
         if dx.max(dy) < SPAN { self.moves[(dy * SPAN + dx) as usize].into() } else { far(dx, dy) }
     }

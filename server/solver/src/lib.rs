@@ -44,11 +44,16 @@
 //! # Inside
 //!
 //! A case goes from `library/solver.rs`, or from the server, to `engine.rs`, which tries the ways
-//! to answer it from the cheapest to the dearest. Start reading there.
+//! to answer it from the cheapest to the most expensive. Start reading there.
+//!
+//! A board is cut into *tiles* of 8x8 squares, each one `u64`. It is tiled twice, in two *grids*
+//! that are offset by half a tile, and every move goes from one grid to the other. A tile's *slot*
+//! is its index in a distance map. *Work* is the unit of cost: the number of tiles that a search
+//! expands.
 //!
 //! | To change | Read |
 //! |---|---|
-//! | how a search is pruned | `bfs/pruning.rs`, then `solve_pruned` in `bfs/bidirectional.rs` |
+//! | how a search is pruned | `bfs/pruning.rs`, then `narrow_bounds` in `bfs/bidirectional.rs` |
 //! | the bounds that landmarks give to pruning | `cache/bounds.rs` |
 //! | the inner loop of the search | `bfs/frontier.rs`, on the tiles of `bfs/bitboard.rs` |
 //! | the pieces | `board/piece.rs`, which lists all that the engine assumes of one |

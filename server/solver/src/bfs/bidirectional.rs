@@ -11,7 +11,7 @@
 use super::{
     frontier::{Bfs, Graph},
     pruning::{Corridor, Pruning},
-    route::{self, DepthMarks},
+    route::{self, DepthLabels},
 };
 use crate::{
     board::{BadCase, Case, Moves, SearchResult, Solution, Square},
@@ -19,18 +19,29 @@ use crate::{
     task::{Interrupted, Task},
 };
 
+/// A full set of landmarks usually gives a lower bound that is within this many moves of the
+/// answer.
+const INITIAL_SLACK: u32 = 4;
+
 /// The searches for one case, whose endpoints must be open and distinct.
 pub struct BidirectionalSearch<'a> {
     graph: Graph<'a>,
     case: Case,
     bfs: &'a mut Bfs,
     /// `Some` if a route is wanted.
-    marks: Option<&'a mut DepthMarks>,
+    labels: Option<&'a mut DepthLabels>,
     task: &'a dyn Task,
     /// Where the frontiers of the latest search met, if they did.
     intersection: Option<Intersection>,
-    /// The result of the corridor search, once there has been one.
-    in_corridor: Option<Moves>,
+    corridor: CorridorResult,
+}
+
+/// What is known of the routes within the corridor.
+#[derive(Clone, Copy, PartialEq)]
+enum CorridorResult {
+    NotSearched,
+    NoRoute,
+    Route { moves: u32 },
 }
 
 #[derive(Clone, Copy)]
@@ -38,13 +49,13 @@ struct Intersection {
     at: Square,
     /// The depth of each frontier.
     depths: [u32; 2],
-    coverage: Coverage,
+    visited_routes: VisitedRoutes,
 }
 
 /// Which of the shortest routes a search has visited: all, those in the corridor, or an unknown
 /// part.
 #[derive(Clone, Copy, PartialEq)]
-enum Coverage {
+enum VisitedRoutes {
     All,
     Corridor,
     Partial,
@@ -62,10 +73,18 @@ impl<'a> BidirectionalSearch<'a> {
         graph: Graph<'a>,
         case: Case,
         bfs: &'a mut Bfs,
-        marks: Option<&'a mut DepthMarks>,
+        labels: Option<&'a mut DepthLabels>,
         task: &'a dyn Task,
     ) -> Self {
-        Self { graph, case, bfs, marks, task, intersection: None, in_corridor: None }
+        Self {
+            graph,
+            case,
+            bfs,
+            labels,
+            task,
+            intersection: None,
+            corridor: CorridorResult::NotSearched,
+        }
     }
 
     /// The fewest moves, if they are at most `upper`.
@@ -76,45 +95,48 @@ impl<'a> BidirectionalSearch<'a> {
     /// Solves the case with one search of the whole board.
     pub fn solve_unpruned(&mut self) -> SearchResult<Solution> {
         Ok(match self.search(Pruning::None, u32::MAX, Direction::Bidirectional)? {
-            Some(moves) if self.marks.is_some() => self.trace_route(moves),
+            Some(moves) if self.labels.is_some() => self.trace_route(moves),
             moves => Ok(moves.into()),
         })
     }
 
-    /// Solves the case with pruned searches. `on_plane` is a lower bound that ignores obstacles.
+    /// Solves the case with pruned searches. `heuristic` is a lower bound that ignores obstacles.
     pub fn solve_pruned(
         &mut self,
-        on_plane: u32,
+        heuristic: u32,
         bounds: Option<&Bounds>,
     ) -> SearchResult<Solution> {
         if bounds.is_some_and(|bounds| bounds.is_unreachable) {
             return Ok(Ok(None.into()));
         }
-        let (by_landmarks, upper) = bounds.map_or((0, None), |bounds| (bounds.lower, bounds.upper));
-        let lower = self.round_up(by_landmarks.max(on_plane));
-        // Checking a frontier against landmarks costs more than expanding it, and a few landmarks
-        // prune little unless their bounds are close. Landmarks in another component prune nothing.
-        let has_few_landmarks = bounds.is_some_and(|bounds| bounds.has_few_landmarks);
-        let upper = upper.filter(|&upper| !has_few_landmarks || upper <= lower + lower / 4 + 8);
-        let bounds = bounds.filter(|_| upper.is_some());
-        // The route through a landmark leaves no depth marks, so if a route is wanted, a search
-        // must find one that is as short.
-        let with_route = self.marks.is_some();
-        let mut best = upper.map(|upper| if with_route { upper + 2 } else { upper });
-        let mut slack = if has_few_landmarks { u32::MAX } else { 4 };
+        let landmark_lower = bounds.map_or(0, |bounds| bounds.lower);
+        let lower = self.round_up(landmark_lower.max(heuristic));
+        let bounds = bounds.filter(|bounds| bounds.are_worth_checking(lower));
+        let with_route = self.labels.is_some();
+        // The route through a landmark leaves no depth labels. So if a route is wanted, the bound
+        // is raised by one step, to make a search find a route that is as short.
+        let mut best = bounds
+            .and_then(|bounds| bounds.upper)
+            .map(|upper| if with_route { upper + 2 } else { upper });
+        let has_tight_lower = bounds.is_some_and(|bounds| !bounds.has_few_landmarks);
+        let mut slack = if has_tight_lower { INITIAL_SLACK } else { u32::MAX };
 
         // Among scattered obstacles, a nearly straight route is quick to find. It often meets the
-        // lower bound, and otherwise it is an upper bound for the next search.
-        if (with_route || best.is_none_or(|best| on_plane > by_landmarks + 2 && best > lower))
+        // lower bound, and otherwise it is an upper bound for the next search. A route must always
+        // try the corridor, to be the same whatever is cached.
+        let looks_straight = heuristic > landmark_lower + 2;
+        let may_gain = best.is_none_or(|best| looks_straight && best > lower);
+        if (with_route || may_gain)
             && let Some(moves) = self.search_corridor(best.map_or(u32::MAX, |best| best - 2))?
         {
-            (best, slack) = (Some(moves), moves);
+            // This bound is usually the answer, so one search should try all that is below it.
+            (best, slack) = (Some(moves), u32::MAX);
         }
         let fewest = match best {
             Some(best) => Some(self.narrow_bounds(lower, best, slack, bounds)?),
             None => self.search(Pruning::None, u32::MAX, Direction::Bidirectional)?,
         };
-        match fewest.filter(|_| self.marks.is_some()) {
+        match fewest.filter(|_| self.labels.is_some()) {
             Some(moves) => self.route(moves, Pruning::Within(moves, bounds)),
             None => Ok(Ok(fewest.into())),
         }
@@ -122,7 +144,7 @@ impl<'a> BidirectionalSearch<'a> {
 
     /// Completes a case whose distance was found in the map of one of its endpoints.
     pub fn solve_by_map(&mut self, fewest: Moves, map: &CachedMap) -> SearchResult<Solution> {
-        match fewest.filter(|_| self.marks.is_some()) {
+        match fewest.filter(|_| self.labels.is_some()) {
             Some(moves) => self.route(moves, Pruning::ByMap(moves, map)),
             None => Ok(Ok(fewest.into())),
         }
@@ -138,11 +160,14 @@ impl<'a> BidirectionalSearch<'a> {
         if let Err(too_long) = route::check_length(moves) {
             return Ok(Err(too_long));
         }
-        let has_covered = |this: &Self, wanted| {
-            this.intersection.is_some_and(|intersection| intersection.coverage == wanted)
+        let has_visited = |this: &Self, wanted| {
+            this.intersection.is_some_and(|intersection| intersection.visited_routes == wanted)
         };
-        if self.in_corridor.is_none_or(|found| found == Some(moves))
-            && (has_covered(self, Coverage::Corridor) || self.search_corridor(moves)?.is_some())
+        let may_be_in_corridor =
+            [CorridorResult::NotSearched, CorridorResult::Route { moves }].contains(&self.corridor);
+        if may_be_in_corridor
+            && (has_visited(self, VisitedRoutes::Corridor)
+                || self.search_corridor(moves)?.is_some())
         {
             return Ok(self.trace_route(moves));
         }
@@ -151,7 +176,7 @@ impl<'a> BidirectionalSearch<'a> {
                 return Ok(map.route(self.graph, self.case, moves).map(Solution::from));
             }
             Pruning::ByMap(..) => _ = self.search(pruning, moves, Direction::Forward)?,
-            _ if has_covered(self, Coverage::All) => {}
+            _ if has_visited(self, VisitedRoutes::All) => {}
             _ => _ = self.search(pruning, moves, Direction::Bidirectional)?,
         }
         self.extend_to_target();
@@ -159,19 +184,19 @@ impl<'a> BidirectionalSearch<'a> {
     }
 
     /// Continues the start's frontier from the intersection to the target, along the target's depth
-    /// marks. That visits only squares on shortest routes, so it costs far less than a forward
+    /// labels. That visits only squares on shortest routes, so it costs far less than a forward
     /// search.
     fn extend_to_target(&mut self) {
-        let (Some(marks), Some(intersection)) = (&mut self.marks, &mut self.intersection) else {
+        let (Some(labels), Some(intersection)) = (&mut self.labels, &mut self.intersection) else {
             return;
         };
         let [from_start, from_target] = &mut intersection.depths;
         while *from_target > 0 {
-            marks.mark(self.bfs.frontier(0), *from_start);
+            labels.label(self.bfs.frontier(0), *from_start);
             self.bfs.retain_intersection();
             self.bfs.expand(self.graph, 0);
             (*from_start, *from_target) = (*from_start + 1, *from_target - 1);
-            self.bfs.retain_squares(0, |mask| marks.take(mask, *from_target));
+            self.bfs.retain_squares(0, |mask| labels.take(mask, *from_target));
         }
         intersection.at = self.case.target;
     }
@@ -193,7 +218,7 @@ impl<'a> BidirectionalSearch<'a> {
             (lower, slack) = (limit + 2, slack.saturating_mul(2).saturating_add(2));
             let pruning = Pruning::Within(limit, bounds);
             if let Some(moves) = self.search(pruning, best - 2, Direction::Bidirectional)? {
-                (best, slack) = (moves, moves);
+                (best, slack) = (moves, u32::MAX);
             }
         }
         Ok(best)
@@ -212,7 +237,9 @@ impl<'a> BidirectionalSearch<'a> {
             }
             None => None,
         };
-        Ok(*self.in_corridor.insert(found))
+        self.corridor =
+            found.map_or(CorridorResult::NoRoute, |moves| CorridorResult::Route { moves });
+        Ok(found)
     }
 
     /// Runs one search, and returns the length of the first route that it finds, if that is at most
@@ -225,8 +252,8 @@ impl<'a> BidirectionalSearch<'a> {
     ) -> Result<Moves, Interrupted> {
         let (graph, ends, bfs) = (self.graph, self.case.ends(), &mut *self.bfs);
         bfs.begin(graph, &ends);
-        if let Some(marks) = &mut self.marks {
-            marks.begin(graph.tiling.tiles(), graph.mask(ends[0]).tile);
+        if let Some(labels) = &mut self.labels {
+            labels.begin(graph.tiling.tiles(), graph.mask(ends[0]).tile);
         }
         self.intersection = None;
         let mut depths = [0; 2];
@@ -239,22 +266,25 @@ impl<'a> BidirectionalSearch<'a> {
             if bfs.frontier(side).is_empty() {
                 break;
             }
-            if let Some(marks) = &mut self.marks {
-                marks.mark(bfs.frontier(side), depths[side]);
+            if let Some(labels) = &mut self.labels {
+                labels.label(bfs.frontier(side), depths[side]);
             }
             depths[side] += 1;
             if bfs.expand(graph, side) {
                 let shared =
                     bfs.frontier(side).iter().map(|&mask| bfs.visited_part(1 - side, mask));
                 let meeting_square = shared.flat_map(|mask| graph.tiling.squares(mask)).next();
-                let coverage = match pruning {
-                    Pruning::Corridor(_) => Coverage::Corridor,
-                    Pruning::Within(limit, _) if moves > limit => Coverage::Partial,
-                    _ => Coverage::All,
+                let visited_routes = match pruning {
+                    Pruning::Corridor(_) => VisitedRoutes::Corridor,
+                    Pruning::Within(limit, _) if moves > limit => VisitedRoutes::Partial,
+                    Pruning::None | Pruning::Within(..) | Pruning::ByMap(..) => VisitedRoutes::All,
                 };
-                self.intersection = meeting_square.map(|at| Intersection { at, depths, coverage });
-                // A square that was visited and then pruned can be met late, which overcounts by
-                // any amount. Rounding up keeps the parity of the bound right.
+                self.intersection =
+                    meeting_square.map(|at| Intersection { at, depths, visited_routes });
+                // The frontier may have met a square that the other side pruned some levels ago.
+                // That square is nearer the other endpoint than the other side's depth, so `moves`
+                // is then too high and may have the wrong parity. It is still an upper bound after
+                // rounding.
                 return Ok(Some(self.round_up(moves)));
             }
             pruning.prune(bfs, graph, side, depths[side], ends[1 - side]);
@@ -262,16 +292,16 @@ impl<'a> BidirectionalSearch<'a> {
         Ok(None)
     }
 
-    /// Follows the depth marks both ways from the intersection of the latest search.
+    /// Follows the depth labels both ways from the intersection of the latest search.
     fn trace_route(&self, moves: u32) -> Result<Solution, BadCase> {
         let (graph, bfs, mut route) = (self.graph, &*self.bfs, route::with_capacity(moves)?);
-        let (marks, Intersection { at, depths, .. }) =
-            self.marks.as_ref().zip(self.intersection).expect("a search has just found the route");
+        let (labels, Intersection { at, depths, .. }) =
+            self.labels.as_ref().zip(self.intersection).expect("a search has just found the route");
         route.push(at);
         for side in [0, 1] {
             route::walk(&mut route, self.case.size, graph.leaper, depths[side], |square, left| {
                 let mask = graph.mask(square);
-                marks.is_marked(mask, left) && bfs.visited_part(side, mask).bits != 0
+                labels.has_label(mask, left) && bfs.visited_part(side, mask).bits != 0
             });
             if side == 0 {
                 route.reverse();

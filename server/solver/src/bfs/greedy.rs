@@ -20,7 +20,7 @@ pub fn distance(
     case: Case,
     path: &mut Vec<(Square, usize)>,
 ) -> Option<u32> {
-    let total = table.on_plane(case.start, case.target);
+    let total = table.on_unbounded_board(case.start, case.target);
     if total > MAX_MOVES {
         return None;
     }
@@ -31,7 +31,7 @@ pub fn distance(
     while left > 0 {
         let mut next = neighbours(here, case.target).enumerate().skip(tried);
         let is_on_route = |&(_, square): &(usize, Square)| {
-            table.on_plane(square, case.target) == left - 1
+            table.on_unbounded_board(square, case.target) == left - 1
                 && case.size.contains(square)
                 && graph.is_open(square)
         };

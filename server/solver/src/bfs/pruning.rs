@@ -1,8 +1,9 @@
 //! Pruning: drops the tiles or squares of a frontier that a short route cannot use.
 //!
-//! To add a way to prune, add a variant to [`Pruning`] and an arm to [`Pruning::prune`], and choose
-//! it in `BidirectionalSearch::solve_pruned`. It must either keep every square of every route
-//! within its limit, or, like the corridor, be trusted only for an upper bound.
+//! To add a way to prune, add a variant to [`Pruning`] and an arm to [`Pruning::prune`]. Then use
+//! it in `bidirectional.rs`: `narrow_bounds` chooses the pruning of the exact searches,
+//! `solve_pruned` decides which searches to run, and `search` must be told whether the variant
+//! keeps every shortest route. One that does not, like the corridor, gives only an upper bound.
 //! `tests/properties.rs` compares the answers with a textbook search.
 
 use super::frontier::{Bfs, Graph};
@@ -16,9 +17,9 @@ use crate::{
 pub enum Pruning<'a> {
     /// The whole board is searched.
     None,
-    /// Keeps the squares that a route of at most this many moves could use, judged by the
-    /// landmarks' bounds or else by the length of a move. No such route is missed, but a longer one
-    /// may be found.
+    /// Keeps every square that a route of at most this many moves could use. A square is dropped if
+    /// a lower bound shows that the goal is too far from it: the landmarks' bound if there is one,
+    /// and otherwise [`Leaper::may_reach`]. A longer route may still be found.
     Within(u32, Option<&'a Bounds<'a>>),
     /// Like `Within`, but judged by a distance map of the endpoint that the frontier is heading
     /// for.
@@ -32,25 +33,27 @@ impl Pruning<'_> {
     #[inline]
     pub fn prune(self, bfs: &mut Bfs, graph: Graph, side: usize, depth: u32, goal: Square) {
         let corner = |tile| graph.tiling.corner(tile);
+        // A knight's frontier crosses a tile in about four moves, so a test of a tile's position
+        // gains nothing by running more often.
+        let is_geometry_due = graph.leaper.long_leg() > 2 || depth.is_multiple_of(4);
         match self {
             Self::Within(moves, Some(bounds)) => {
                 bounds.prune(bfs, graph, side, moves.saturating_sub(depth));
             }
             Self::ByMap(moves, map) => {
                 bfs.retain_tiles(side, |tile| {
-                    map.may_cover(graph.slot(tile), moves.saturating_sub(depth))
+                    map.may_reach(graph.slot(tile), moves.saturating_sub(depth))
                 });
             }
-            // A knight's frontier crosses a tile in about four moves, so pruning it more often
-            // gains nothing.
-            _ if graph.leaper.long_leg() <= 2 && !depth.is_multiple_of(4) => {}
-            Self::None => {}
-            Self::Within(moves, _) => bfs.retain_tiles(side, |tile| {
+            Self::Within(moves, None) if is_geometry_due => bfs.retain_tiles(side, |tile| {
                 let Square { x, y } = corner(tile);
                 let nearest = Square { x: goal.x.clamp(x, x + 7), y: goal.y.clamp(y, y + 7) };
-                graph.leaper.may_cover(goal.gap(nearest), moves.saturating_sub(depth))
+                graph.leaper.may_reach(goal.gap(nearest), moves.saturating_sub(depth))
             }),
-            Self::Corridor(corridor) => bfs.retain_tiles(side, |tile| corridor.holds(corner(tile))),
+            Self::Corridor(corridor) if is_geometry_due => {
+                bfs.retain_tiles(side, |tile| corridor.holds(corner(tile)));
+            }
+            Self::None | Self::Within(_, None) | Self::Corridor(_) => {}
         }
     }
 }
@@ -60,8 +63,9 @@ impl Pruning<'_> {
 pub struct Corridor {
     start: (i64, i64),
     line: (i64, i64),
-    /// Half the width times the length of the line, which saves a division in `holds`.
-    reach: i64,
+    /// The limit on the cross and dot products in `holds`. Those are distances multiplied by the
+    /// length of the line, so this is half the width multiplied by that length.
+    max_product: i64,
 }
 
 impl Corridor {
@@ -72,14 +76,15 @@ impl Corridor {
         let length = (line.0.pow(2) + line.1.pow(2)).isqrt();
         // A longer route needs more width to go round obstacles.
         let half_width = 4 + i64::from(leaper.long_leg()) + length / 128;
-        (length >= 8 * half_width).then(|| Self { start, line, reach: half_width * length })
+        (length >= 8 * half_width).then(|| Self { start, line, max_product: half_width * length })
     }
 
     /// Whether the corridor contains the centre of the tile at `corner`.
     fn holds(self, corner: Square) -> bool {
-        let Self { start, line: (dx, dy), reach } = self;
+        let Self { start, line: (dx, dy), max_product } = self;
         let (x, y) = (i64::from(corner.x) + 4 - start.0, i64::from(corner.y) + 4 - start.1);
         let (across, along) = (x * dy - y * dx, x * dx + y * dy);
-        across.abs() <= reach && (-reach..=dx * dx + dy * dy + reach).contains(&along)
+        across.abs() <= max_product
+            && (-max_product..=dx * dx + dy * dy + max_product).contains(&along)
     }
 }

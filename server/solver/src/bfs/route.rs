@@ -48,43 +48,44 @@ pub fn walk(
     }
 }
 
-/// The depth of each square that a frontier has expanded, in place of parent pointers. A square's
-/// neighbours are one move nearer or one move farther, so bit 1 of the depth tells them apart.
+/// Labels each square that a frontier has expanded with its depth, in place of parent pointers. A
+/// square's neighbours are one move nearer or one move farther, so bit 1 of the depth is enough to
+/// tell them apart.
 #[derive(Debug, Default)]
-pub struct DepthMarks {
+pub struct DepthLabels {
     tiles: Vec<[u64; 2]>,
-    marked: Range<usize>,
+    labelled: Range<usize>,
 }
 
-impl DepthMarks {
+impl DepthLabels {
     pub fn begin(&mut self, tiles: usize, first: usize) {
         if self.tiles.len() < tiles {
             self.tiles = vec![[0; 2]; tiles];
         } else {
-            self.tiles[self.marked.clone()].fill([0; 2]);
+            self.tiles[self.labelled.clone()].fill([0; 2]);
         }
-        self.marked = first..first;
+        self.labelled = first..first;
     }
 
-    pub fn mark(&mut self, frontier: &[TileMask], depth: u32) {
-        // A route this long is refused, so its marks would only take memory.
+    pub fn label(&mut self, frontier: &[TileMask], depth: u32) {
+        // A route this long is refused, so its labels would only take memory.
         if depth > MAX_ROUTE_MOVES {
             return;
         }
         for &TileMask { tile, bits } in frontier {
             self.tiles[tile][Self::plane(depth)] |= bits;
-            self.marked = self.marked.start.min(tile)..self.marked.end.max(tile + 1);
+            self.labelled = self.labelled.start.min(tile)..self.labelled.end.max(tile + 1);
         }
     }
 
-    /// Clears the marks of a mask, and returns the squares that were marked with this depth.
+    /// Clears the labels of a mask, and returns the squares that were labelled with this depth.
     pub fn take(&mut self, TileMask { tile, bits }: TileMask, depth: u32) -> u64 {
-        let marked = self.tiles[tile][Self::plane(depth)] & bits;
+        let with_depth = self.tiles[tile][Self::plane(depth)] & bits;
         self.tiles[tile] = self.tiles[tile].map(|plane| plane & !bits);
-        marked
+        with_depth
     }
 
-    pub fn is_marked(&self, TileMask { tile, bits }: TileMask, depth: u32) -> bool {
+    pub fn has_label(&self, TileMask { tile, bits }: TileMask, depth: u32) -> bool {
         self.tiles[tile][Self::plane(depth)] & bits != 0
     }
 

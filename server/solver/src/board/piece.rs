@@ -17,7 +17,7 @@
 //!    between an even column and the next, so `cache/distance_map.rs` keeps 32 entries for a tile's
 //!    64 squares.
 //! 4. **The moves are (±a, ±b) and (±b, ±a).** The lower bounds [`Leaper::min_moves`] and
-//!    [`Leaper::may_cover`] follow from that, and `engine.rs`, `bfs/pruning.rs` and
+//!    [`Leaper::may_reach`] follow from that, and `engine.rs`, `bfs/pruning.rs` and
 //!    `cache/admission.rs` use them.
 //!
 //! `knight_table.rs`, `bfs/greedy.rs` and `moves::knight` are faster paths for [`Leaper::KNIGHT`]
@@ -96,7 +96,7 @@ impl Leaper {
     }
 
     /// Returns false only if a gap is too long for this many moves.
-    pub(crate) fn may_cover(self, (dx, dy): (u32, u32), moves: u32) -> bool {
+    pub(crate) fn may_reach(self, (dx, dy): (u32, u32), moves: u32) -> bool {
         let [short, long] = [self.short, self.long].map(|leg| u64::from(leg.cast_unsigned()));
         let (dx, dy, moves) = (u64::from(dx), u64::from(dy), u64::from(moves));
         dx.max(dy) <= long * moves && dx + dy <= (long + short) * moves

@@ -65,7 +65,7 @@ pub struct SearchReport<'a> {
     pub work: u64,
     pub moves: Moves,
     /// A lower bound that knows nothing of blocked squares.
-    pub on_plane: u32,
+    pub heuristic: u32,
     /// Where the frontiers met, if they did.
     pub meeting_square: Option<Square>,
 }
@@ -100,6 +100,8 @@ pub struct AdmissionPolicy {
     detour_work: u64,
     /// The work of searches since a landmark last fell due.
     since_landmark: u64,
+    /// The work of searches since a batch was last scanned for a popular endpoint.
+    since_scan: u64,
     landmarks: u64,
     are_landmarks_full: bool,
     next_landmark: Option<Square>,
@@ -154,7 +156,7 @@ impl AdmissionPolicy {
     }
 
     pub fn record_search(&mut self, report: SearchReport) {
-        let SearchReport { query, leaper, work, moves, on_plane, meeting_square } = report;
+        let SearchReport { query, leaper, work, moves, heuristic, meeting_square } = report;
         let uncached_work = self.record_case(work, moves);
         self.recent_gap.add(gap(&query.case));
         if work == 0 {
@@ -177,7 +179,7 @@ impl AdmissionPolicy {
         // The open-board distance bounds a nearly straight route as well as any landmark, and an
         // endpoint that recurs is better served by a map of its own.
         let is_local = uncached_work < self.map_work / LOCAL_SEARCHES_PER_MAP;
-        let is_detour = moves > on_plane + 2 + on_plane / 32;
+        let is_detour = moves > heuristic + 2 + heuristic / 32;
         if is_detour
             && has_new_endpoints
             && !is_local
@@ -272,9 +274,19 @@ impl AdmissionPolicy {
         // A request with a few easy cases is not worth a table.
         let is_tracking = self.work >= self.map_work / 2;
         let totals = is_tracking.then(|| query.case.ends().map(|end| self.add_cost(end, work)));
-        let is_costly = work >= self.map_work / COSTLY_SEARCHES_PER_MAP
+        self.since_scan += work;
+        // Consecutive cases with one endpoint suggest a long run, whose cheap searches add up.
+        let is_in_run = query
+            .upcoming()
+            .first()
+            .is_some_and(|next| next.start == query.case.start || next.target == query.case.target);
+        let unscanned_work = if is_in_run { self.since_scan } else { work };
+        let is_scan_due = unscanned_work >= self.map_work / COSTLY_SEARCHES_PER_MAP
             || totals.iter().flatten().any(|&total| total >= self.map_work);
-        if is_costly && let Some(popular) = self.find_popular_endpoint(report) {
+        if is_scan_due {
+            self.since_scan = 0;
+        }
+        if is_scan_due && let Some(popular) = self.find_popular_endpoint(report) {
             self.popular_endpoint = Some(popular);
             return false;
         }
@@ -290,11 +302,11 @@ impl AdmissionPolicy {
 
     /// The endpoint of a search whose upcoming cases would soonest cost more than a map.
     fn find_popular_endpoint(&self, report: SearchReport) -> Option<(Square, BatchNeed)> {
-        let SearchReport { query, leaper, work, on_plane, .. } = report;
+        let SearchReport { query, leaper, work, heuristic, .. } = report;
         let (batch, index) = query.batch?;
         let cost = |case: &Case| {
             let least = leaper.min_moves(case.start.gap(case.target)).unwrap_or(0);
-            scaled(work, least.into(), on_plane.into())
+            scaled(work, least.into(), heuristic.into())
         };
         // This limit keeps the scan to a small part of the time that the search took.
         let upcoming = query.upcoming().iter().take(work.try_into().unwrap_or(usize::MAX));

@@ -23,7 +23,7 @@ use crate::{
 pub struct Bounds<'a> {
     /// Whether some landmark reaches just one endpoint, so that no route joins the two.
     pub is_unreachable: bool,
-    /// Whether there is less than one group of landmarks.
+    /// Whether there are fewer than [`GROUP`] landmarks.
     pub has_few_landmarks: bool,
     /// No route is shorter than this.
     pub lower: u32,
@@ -37,7 +37,9 @@ pub struct Bounds<'a> {
 #[expect(clippy::large_enum_variant, reason = "there is one at a time, on the stack")]
 enum Filter<'a> {
     Packed(&'a PackedLandmarks, [PackedEndpoint; 2]),
-    /// A missing group reaches neither end, so it prunes nothing, and any table can stand in for it.
+    /// The landmarks are compared [`GROUP`] at a time. If there are too few to fill every group,
+    /// the missing ones count as reaching neither endpoint. They then prune nothing, whatever table
+    /// stands in for them.
     Unpacked([&'a [MoveRanges]; MAX_GROUPS], [[MoveRanges; MAX_GROUPS]; 2]),
 }
 
@@ -88,6 +90,14 @@ impl<'a> Bounds<'a> {
             upper: (upper < FAR - 1).then(|| upper.cast_unsigned().into()),
             filter,
         }
+    }
+
+    /// Whether pruning by the landmarks is likely to pay, given the best known lower bound.
+    /// Checking a frontier costs more than expanding it.
+    pub fn are_worth_checking(&self, lower: u32) -> bool {
+        // A few landmarks prune little unless their bounds are within about a quarter of each
+        // other. Landmarks that give no upper bound are in another component, and prune nothing.
+        self.upper.is_some_and(|upper| !self.has_few_landmarks || upper <= lower + lower / 4 + 8)
     }
 
     /// Drops from one side's frontier whatever must be more than `left` moves from the other

@@ -68,7 +68,7 @@ impl CachedMap {
 
     /// Returns false only if no square of a slot's tile is within `most` moves of the source.
     #[inline]
-    pub fn may_cover(&self, slot: usize, most: u32) -> bool {
+    pub fn may_reach(&self, slot: usize, most: u32) -> bool {
         // Leaving out the high bits only makes a square seem nearer.
         let moves = self.low_bits[slot].iter().map(|entry| entry.wrapping_sub(1));
         u32::from(moves.fold(u16::MAX, u16::min)) <= most

@@ -22,7 +22,7 @@ use crate::{
     memory::{Reservation, Reserved},
 };
 
-/// The landmarks of a group are compared in one SIMD operation.
+/// The number of landmarks in a *group*, which one SIMD operation compares.
 pub const GROUP: usize = 16;
 pub const MAX_GROUPS: usize = 4;
 const MAX_LANDMARKS: usize = GROUP * MAX_GROUPS;

@@ -20,8 +20,8 @@ use crate::{
 /// The highest entry whose half fits in a byte.
 pub const MAX_ENTRY: i16 = 2 * u8::MAX as i16;
 
-/// On a board of more tiles (about 170x170), the squares do not stay in the CPU cache. Checking them
-/// one by one then costs more than the thinner frontier saves.
+/// On a board of more tiles (about 170x170), the squares do not stay in the CPU cache. Checking
+/// them one by one then costs more than the thinner frontier saves.
 const MAX_TILES_TO_CHECK_SQUARES: usize = 1 << 10;
 
 /// A byte for each landmark.

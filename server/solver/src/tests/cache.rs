@@ -81,14 +81,14 @@ fn searches_that_end_during_a_build_do_not_use_up_the_credit() {
         let batch = Batch::new(cases);
         let takes_landmark = |&at: &usize| {
             let query = batch.query(at);
-            let (leaper, work, moves, on_plane, meeting_square) =
+            let (leaper, work, moves, heuristic, meeting_square) =
                 (Leaper::KNIGHT, 1200, Some(50), 10, None);
             policy.record_search(SearchReport {
                 query,
                 leaper,
                 work,
                 moves,
-                on_plane,
+                heuristic,
                 meeting_square,
             });
             at % searches_per_map == 0 && policy.take_landmark().is_some()

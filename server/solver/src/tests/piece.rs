@@ -35,7 +35,7 @@ fn the_lower_bounds_never_exceed_the_distance() {
             let Ok(moves) = u32::try_from(moves) else { continue };
             let gap = square(start).gap(square(target));
             assert!(leaper.min_moves(gap).is_some_and(|bound| bound <= moves), "{leaper:?}");
-            assert!(leaper.may_cover(gap, moves), "{leaper:?}");
+            assert!(leaper.may_reach(gap, moves), "{leaper:?}");
         }
     }
 }
