@@ -89,14 +89,24 @@ fn parse(source: Source, blocked: Option<Digit>) -> Result<BoardFile> {
     match parsers {
         Parsers::Drawing(drawing) => Ok(BoardFile::of(drawing.finish()?, None)),
         Parsers::Grid(grid) => from_grid(grid.finish(), blocked),
-        Parsers::Both(drawing, grid) => {
-            let grid = grid.finish();
-            if drawing.squares() == 0 || grid.has_open_cells() {
-                return from_grid(grid, blocked);
-            }
-            let note = "skipped the empty cells around the marks; write . for an open square";
-            Ok(BoardFile::of(drawing.finish()?, grid.has_empty_cells().then(|| note.into())))
-        }
+        Parsers::Both(drawing, grid) => from_either(drawing, grid.finish(), blocked),
+    }
+}
+
+/// Reads a file that both parsers have accepted so far. It has no `.`, so the readings differ only
+/// in whether its empty cells are squares.
+fn from_either(drawing: Drawing, grid: Grid, blocked: Option<Digit>) -> Result<BoardFile> {
+    if drawing.squares() == 0 {
+        return from_grid(grid, blocked);
+    }
+    let note = "skipped the empty cells around the marks; write . for an open square";
+    let note = grid.has_empty_cells().then(|| note.into());
+    let as_drawing = drawing.finish().map(|bitmap| BoardFile::of(bitmap, note));
+    if grid.has_open_cells() {
+        // A spreadsheet pads every row to one width. Ragged commas were typed around a drawing.
+        from_grid(grid, blocked).or_else(|error| as_drawing.or(Err(error)))
+    } else {
+        as_drawing
     }
 }
 

@@ -138,6 +138,7 @@ fn empty_cells_are_open_in_a_file_with_no_mark_for_that() {
 fn empty_cells_around_a_drawing_are_no_squares() {
     assert_reads(",K,.,#,/,,,,/,x,.,H,", "..#/#..", "");
     assert_reads("K,#,/#,H,", ".#/#.", "skipped the empty cells");
+    assert_reads("K,#,,/,#,H", ".#/#.", "skipped the empty cells");
 }
 
 #[test]
@@ -166,7 +167,7 @@ fn a_malformed_board_is_reported_by_line_and_column() {
         ("0,o,1\n0,0,1\n", "line 1, column 2: found \"o\""),
         ("0,1,0\n7,0,1\n", "line 2, column 1: found \"7\""),
         ("010\n020\n", "line 2, column 1: found \"020\""),
-        (",X,\nX,\n", "line 2, column 3: the row ends after 2 squares, expected 3"),
+        ("X,,X\nX,\n", "line 2, column 3: the row ends after 2 squares, expected 3"),
         ("My board,,\n,X,\n", "or a grid of 0 and 1, or of X and empty cells"),
         (",0,1,2\n0,0,1,\n1,0,0,\n", "line 2, column 4: found an empty cell"),
         ("Map,,,\n,0,1,2\n0,0,1,0\n", "line 1, column 1: found \"Map\""),
