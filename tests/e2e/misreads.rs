@@ -104,6 +104,18 @@ fn markdowns_short_rule_is_skipped() {
 }
 
 #[test]
+fn a_comment_that_puts_the_columns_of_pairs_in_another_order_gets_a_note() {
+    let swapped = run("--format pairs", "# ziel_x,ziel_y,start_y,start_x/0,0,7,0");
+    assert_eq!(noted(swapped, "line 1: skipped a comment that names columns"), "5\n");
+    assert_eq!(run("--format pairs", "# start_x,start_y,ziel_x,ziel_y/0,0,7,0").ok(), "5\n");
+}
+
+#[test]
+fn a_title_gets_its_note_even_if_no_case_follows() {
+    assert_eq!(noted(run("", "p q r s t u/0 # 17 3 1 1"), "line 1: skipped the title"), "");
+}
+
+#[test]
 fn a_first_line_of_dashes_is_not_dropped_in_silence() {
     assert_eq!(
         noted(run("--format pairs", "- -/a1 h8"), "line 1: skipped the rule \"- -\""),

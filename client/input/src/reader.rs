@@ -126,7 +126,11 @@ impl Reader {
                 }
             }
         };
-        read_all().map_err(|error| match advice {
+        let outcome = read_all();
+        if outcome.is_ok() && !notes.is_empty() {
+            deliver(Chunk { notes, ..Chunk::default() });
+        }
+        outcome.map_err(|error| match advice {
             Some(advice) if collector.cases_read == 0 => advice.explain(&error).labelled(&label),
             _ => error.labelled(&label),
         })

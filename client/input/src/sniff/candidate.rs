@@ -197,7 +197,12 @@ impl Candidate {
         Row::of(&self.text, self.header.delimiter)
     }
 
-    fn filled_names(&self) -> usize {
+    /// Whether no name that is understood contradicts the order `x y x y`.
+    pub fn suits_pairs(&self) -> bool {
+        self.understood.iter().all(|&(index, name)| name.suits_column_of_pairs(index))
+    }
+
+    pub fn filled_names(&self) -> usize {
         self.header.names.iter().filter(|name| !name.is_empty()).count()
     }
 

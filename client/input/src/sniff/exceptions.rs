@@ -150,6 +150,5 @@ fn is_above_headerless_cases(candidate: &Candidate, below: &RowBelow, options: &
 /// `x,y` / `a1,h8` and `start_x,start_y,a,b` / `0,0,7,0` are pairs with `--format pairs`, because
 /// no name that is understood says otherwise.
 fn agrees_with_position(title: &Candidate, below: &RowBelow, options: &Options) -> bool {
-    let agrees = title.understood.iter().all(|&(index, name)| name.suits_column_of_pairs(index));
-    below.line.is_whole_case(options) && (agrees || !below.line.is_numbers())
+    below.line.is_whole_case(options) && (title.suits_pairs() || !below.line.is_numbers())
 }

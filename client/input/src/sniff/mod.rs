@@ -88,8 +88,10 @@ struct Sniffer<'a> {
 struct Seen {
     /// The lines with words, including the count and the first case.
     lines: Vec<Line>,
+    /// The horizontal rules, such as `-----`.
     rules: Vec<Line>,
     count: Option<Line>,
+    /// The number of comments that were tried as the header.
     comments_tried: usize,
     /// The line of the row under the last complete candidate that was no header.
     rejected_row: Option<u64>,
@@ -98,55 +100,71 @@ struct Seen {
     closest_to_map: Option<Candidate>,
     /// Without a map, the titles that name some column but not a complete set.
     incomplete: Vec<Candidate>,
+    /// The last comment that names some column but not a complete set.
+    incomplete_comment: Option<Candidate>,
+}
+
+/// What rule 2 makes of a line.
+enum Verdict {
+    Header(Box<(Candidate, RowBelow)>),
+    /// The line has a complete set of columns, but the row below shows that it is no header.
+    Title,
+    /// The line has no complete set of columns.
+    Incomplete,
 }
 
 impl Sniffer<'_> {
-    /// Rules 1 and 2. The search ends at a line that is plainly a case.
+    /// Goes down the lines until it finds the header, or a line that is plainly data.
     fn find_header(&mut self) -> Result<Option<(Candidate, RowBelow)>> {
-        while self.seen.lines.len().max(self.seen.rules.len()) <= MAX_LINES {
+        while !self.seen.is_full() {
             let line = Line::read(self.lines)?;
             if line.kind == LineKind::End {
                 break;
             }
+            // Rule 1: set aside one count.
             if self.is_the_count(&line)? {
                 self.seen.count = Some(line.clone());
-                self.seen.lines.push(line);
+                self.seen.push(line);
                 continue;
             }
-
-            let mut next = line.end;
-            let mut is_last = self.seen.count.is_some() || line.is_case(self.options);
-            match self.candidate(&line)? {
-                Some(mut candidate) if candidate.is_complete() => {
-                    let below =
-                        candidate.look_below(self.lines, self.seen.count.as_ref(), self.options)?;
-                    if self.is_header(&candidate, &below)? {
-                        return Ok(Some((candidate, below)));
-                    }
-                    // The quotes of a name may hold line breaks.
-                    next = if exceptions::is_prose(&candidate) { next } else { candidate.end };
-                    is_last = false;
-                    self.seen.rejected_row = Some(below.line.start.line);
-                    self.seen.comments_tried += usize::from(line.kind == LineKind::Comment);
-                }
-                Some(candidate) => self.seen.keep_incomplete(candidate, &line, self.options),
-                None => {}
-            }
-            self.lines.seek(next);
-
-            match line.kind {
-                LineKind::Words => self.seen.lines.push(line),
-                LineKind::Rule => {
-                    self.seen.rules.push(line);
-                    continue;
-                }
-                _ => continue,
-            }
-            if is_last {
+            // Rule 2: stop at the header.
+            let may_be_data = match self.try_as_header(&line)? {
+                Verdict::Header(found) => return Ok(Some(*found)),
+                Verdict::Title => false,
+                Verdict::Incomplete => line.kind == LineKind::Words,
+            };
+            // Rule 3: stop at the data. Only a header may stand between a count and its cases.
+            let is_data = may_be_data && (line.is_case(self.options) || self.seen.count.is_some());
+            // Rule 4: remember the line, which may be a title.
+            self.seen.push(line);
+            if is_data {
                 break;
             }
         }
         Ok(None)
+    }
+
+    /// Rule 2. Unless the line is the header, this leaves the position after it.
+    fn try_as_header(&mut self, line: &Line) -> Result<Verdict> {
+        let mut candidate = match self.candidate(line)? {
+            Some(candidate) if candidate.is_complete() => candidate,
+            incomplete => {
+                if let Some(candidate) = incomplete {
+                    self.seen.keep_incomplete(candidate, line, self.options);
+                }
+                self.lines.seek(line.end);
+                return Ok(Verdict::Incomplete);
+            }
+        };
+        let below = candidate.look_below(self.lines, self.seen.count.as_ref(), self.options)?;
+        if self.is_header(&candidate, &below)? {
+            return Ok(Verdict::Header(Box::new((candidate, below))));
+        }
+        self.seen.rejected_row = Some(below.line.start.line);
+        self.seen.comments_tried += usize::from(line.kind == LineKind::Comment);
+        // Quotes around a name may hold line breaks, but those in a sentence do not.
+        self.lines.seek(if exceptions::is_prose(&candidate) { line.end } else { candidate.end });
+        Ok(Verdict::Title)
     }
 
     /// Rule 1.
@@ -171,7 +189,7 @@ impl Sniffer<'_> {
         Candidate::of(self.lines, line, self.options)
     }
 
-    /// Rule 2, for a line that has a complete set of columns.
+    /// Whether the row below shows a line with a complete set of columns to be the header.
     fn is_header(&mut self, candidate: &Candidate, below: &RowBelow) -> Result<bool> {
         if candidate.is_first_row {
             return Ok(true);
@@ -242,7 +260,11 @@ impl Sniffer<'_> {
             Format::Pairs => Parser::Pairs,
             Format::Squares => Parser::Squares,
         };
-        Layout { parser, count, notes: notes::titles(titles.iter().chain(rules)), advice }
+        let mut notes = notes::titles(titles.iter().chain(rules));
+        if let (Format::Pairs, Some(comment)) = (format, &self.seen.incomplete_comment) {
+            notes.extend(data.last().and_then(|case| notes::contradicting_comment(comment, case)));
+        }
+        Layout { parser, count, notes, advice }
     }
 
     /// Rule 5. Of several such titles, the one that names most columns is refused.
@@ -281,12 +303,27 @@ impl Sniffer<'_> {
 }
 
 impl Seen {
+    fn is_full(&self) -> bool {
+        self.lines.len().max(self.rules.len()) > MAX_LINES
+    }
+
+    /// Keeps a line, unless it is blank or a comment (rule 1).
+    fn push(&mut self, line: Line) {
+        match line.kind {
+            LineKind::Words => self.lines.push(line),
+            LineKind::Rule => self.rules.push(line),
+            LineKind::Blank | LineKind::Comment | LineKind::End => {}
+        }
+    }
+
     fn keep_incomplete(&mut self, candidate: Candidate, line: &Line, options: &Options) {
         if candidate.is_mapped {
             if self.closest_to_map.as_ref().is_none_or(|best| candidate.rank() > best.rank()) {
                 self.closest_to_map = Some(candidate);
             }
-        } else if !candidate.is_comment && !line.is_case(options) {
+        } else if candidate.is_comment {
+            self.incomplete_comment = Some(candidate);
+        } else if !line.is_case(options) {
             self.comments_tried += usize::from(line.kind == LineKind::Comment);
             self.incomplete.push(candidate);
         }

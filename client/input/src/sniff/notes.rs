@@ -29,6 +29,19 @@ pub fn titles<'a>(titles: impl Iterator<Item = &'a Line>) -> Vec<String> {
     titles.into_iter().map(note).collect()
 }
 
+/// A note for a comment above `x y x y` whose names put the columns in another order.
+pub fn contradicting_comment(comment: &Candidate, first_case: &Line) -> Option<String> {
+    let is_above_pair = first_case.is_numbers() && first_case.words.len() == comment.filled_names();
+    let has_coordinates = comment.understood.iter().any(|(_, name)| name.part != Part::Whole);
+    (is_above_pair && has_coordinates && !comment.suits_pairs()).then(|| {
+        format!(
+            "line {}: skipped a comment that names columns, and read each line as x y x y; for \
+             another order, see --columns",
+            comment.start.line
+        )
+    })
+}
+
 pub fn count_below_header(count: &Line) -> String {
     format!("line {}: read as the count of rows", count.start.line)
 }
