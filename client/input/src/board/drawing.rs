@@ -23,9 +23,7 @@ impl Drawing {
             self.bitmap = Bitmap::with_size(size);
             return Ok(());
         }
-        let is_all_marks = text.chars().all(|it| is_separator(it) || Mark::of(it).is_some());
-        let has_cells = text.contains([',', ';', '\t']);
-        self.rules_out_grid |= first == '.' || (is_all_marks && (text.contains('.') || !has_cells));
+        self.rules_out_grid = self.rules_out_grid || first == '.' || is_row_of_drawing(text);
         self.row(text.trim_end_matches(is_separator), line)
     }
 
@@ -66,4 +64,9 @@ impl Drawing {
             if column > marks { "; a space is no square: write . for an open one" } else { "" };
         self.bitmap.end_row().map_err(|it| error_at(line, column + 1, &format!("{it}{hint}")))
     }
+}
+
+fn is_row_of_drawing(text: &str) -> bool {
+    let is_all_marks = text.chars().all(|it| is_separator(it) || Mark::of(it).is_some());
+    is_all_marks && (text.contains('.') || !text.contains([',', ';', '\t']))
 }
