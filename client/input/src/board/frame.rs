@@ -111,12 +111,14 @@ impl Edges<'_> {
 
 impl Sequence {
     pub fn push(&mut self, cell: &str) {
-        *self = match cell.strip_suffix(".0").unwrap_or(cell).parse::<usize>() {
-            Ok(last) if self.last.checked_add(1) == Some(last) => {
+        // Among floats, the numbers of the rows and columns may be floats too.
+        let number = cell.parse::<f64>().ok().and_then(|it| it.to_string().parse::<usize>().ok());
+        *self = match number {
+            Some(last) if self.last.checked_add(1) == Some(last) => {
                 Self { last, length: self.length + 1 }
             }
-            Ok(last) => Self { last, length: 1 },
-            Err(_) => Self::default(),
+            Some(last) => Self { last, length: 1 },
+            None => Self::default(),
         };
     }
 
