@@ -230,6 +230,36 @@ async fn batches_that_come_at_once_take_turns_to_build_one_map_each() {
     }
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn a_second_worker_waits_for_the_next_map_of_a_batch_rather_than_search() {
+    let server = Server::start(&["--workers", "2"]);
+    let (requests, expected): (Vec<_>, Vec<_>) = batches_that_need_a_map(8).into_iter().unzip();
+    let responses = solve(&mut server.connect().await, requests).await;
+    assert!(responses.into_iter().map(|it| batch_answer(it).moves).eq(expected));
+    server.wait_for_metric(CACHE_HITS, |hits| hits > 8 * 280);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_running_batch_builds_maps_again_after_a_shortage() {
+    let server = Server::start(&["--work-budget", "32MiB", "--workers", "2"]);
+    let (mut stub, mut rng) = (server.connect().await, Rng::with_seed(1));
+    let board = layouts::shelves(1000, &mut rng);
+    // Far more maps than the test waits for.
+    let cases: Vec<Case> = (0..60_000)
+        .map(|index| (0, (index / 100, 0), board.random_open_square(&mut rng)))
+        .collect();
+    let _running =
+        OpenCall::sending(&mut stub, on(with_bitmap(&board), KNIGHT, batch(&cases))).await;
+    server.wait_for_metric(MAPS_BUILT, |maps| maps > 8);
+
+    // This map needs 21 MB, which is free only if the batch's maps are dropped.
+    let mut rows = stub.map_distances(map(2300)).await.unwrap().into_inner();
+    patiently(rows.message()).await.unwrap();
+    drop(rows);
+    let maps_built = server.metric(MAPS_BUILT);
+    server.wait_for_metric(MAPS_BUILT, |maps| maps > maps_built + 2);
+}
+
 #[tokio::test]
 async fn a_batch_whose_map_can_never_fit_is_answered_by_searches() {
     let server = Server::start(&["--work-budget", "4MiB", "--max-message-size", "256KiB"]);

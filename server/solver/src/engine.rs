@@ -110,7 +110,7 @@ impl SearchEngine {
             return Ok(outcome);
         }
         let SearchBuffers { bfs, labels, path, open_board, stats } = buffers;
-        let graph = match self.graph(cache, case, open_board) {
+        let graph = match self.graph(cache, case, open_board, task)? {
             Ok(graph) => graph,
             Err(bad) => return Ok(Err(bad)),
         };
@@ -177,7 +177,7 @@ impl SearchEngine {
         buffers: &mut SearchBuffers,
         task: &dyn Task,
     ) -> SearchResult<Vec<i32>> {
-        let graph = match self.graph(cache, case, &mut buffers.open_board) {
+        let graph = match self.graph(cache, case, &mut buffers.open_board, task)? {
             Ok(graph) => graph,
             Err(bad) => return Ok(Err(bad)),
         };
@@ -203,18 +203,21 @@ impl SearchEngine {
         cache: &'a BoardCache,
         case: Case,
         open_board: &'a mut Option<Bitboard>,
-    ) -> Result<Graph<'a>, BadCase> {
-        self.check_area(case.size)?;
+        task: &dyn Task,
+    ) -> SearchResult<Graph<'a>> {
+        if let Err(too_large) = self.check_area(case.size) {
+            return Ok(Err(too_large));
+        }
         let leaper = cache.rules().leaper;
-        let bitboard = cache.bitboard().or_else(|| open_bitboard(open_board, case, leaper));
+        let bitboard = cache.bitboard(task)?.or_else(|| open_bitboard(open_board, case, leaper));
         let graph = Graph::new(case.size, bitboard, leaper);
-        if !graph.is_open(case.start) {
+        Ok(if !graph.is_open(case.start) {
             Err(BadCase::Blocked(CaseEnd::Start))
         } else if !graph.is_open(case.target) {
             Err(BadCase::Blocked(CaseEnd::Target))
         } else {
             Ok(graph)
-        }
+        })
     }
 }
 

@@ -41,6 +41,14 @@ impl dyn Task + '_ {
         if self.is_cancelled() { Err(Interrupted::Cancelled) } else { Ok(()) }
     }
 
+    /// Adds the task's waker to a list, unless it is there already.
+    pub(crate) fn park_in(&self, parked: &mut Vec<Waker>) {
+        let waker = self.waker();
+        if !parked.iter().any(|other| other.will_wake(&waker)) {
+            parked.push(waker);
+        }
+    }
+
     /// Checks on every 16th step, since a step can cost as little as a check.
     pub(crate) fn check_at_step(&self, step: u32) -> Result<(), Interrupted> {
         if step % 16 == 15 { self.check() } else { Ok(()) }

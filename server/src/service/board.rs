@@ -1,7 +1,7 @@
 //! A request's board and piece, with the solver's cache for them.
 
 use std::sync::{
-    Arc,
+    Arc, Weak,
     atomic::{AtomicBool, Ordering::Relaxed},
 };
 
@@ -24,18 +24,22 @@ pub struct SharedBoard {
     has_cache: AtomicBool,
 }
 
+#[derive(Clone)]
 struct RegisteredCache {
     /// Its reservation is for the bitboard. The distance maps are reserved from `map_memory`.
     cache: Arc<Reserved<BoardCache>>,
-    map_memory: Arc<dyn MemoryPool>,
-    registration: Registration,
+    map_memory: Arc<MapMemory>,
 }
 
 /// What a job needs in order to search a board. It lives as long as the job.
 pub struct PreparedBoard {
     pub cache: Arc<Reserved<BoardCache>>,
+    /// This is dropped after `cache`, when the job no longer keeps the bitboard from being reclaimed.
+    _register: RegisterOnDrop,
     _board: Arc<SharedBoard>,
 }
+
+struct RegisterOnDrop(Arc<MapMemory>);
 
 impl SharedBoard {
     pub fn new(rules: BoardRules, call: &Call) -> Result<Arc<Self>, Status> {
@@ -51,40 +55,59 @@ impl SharedBoard {
     ) -> Result<PreparedBoard, Interrupted> {
         // The lock is held while reserving, or every worker would reserve a bitboard of its own.
         let mut slot = self.cache.lock();
-        let registered = if let Some(registered) = &mut *slot {
-            // Registering again makes the least recently used board the first to be reclaimed.
-            registered.registration = self.register(memory.call());
+        let registered = if let Some(registered) = &*slot {
             registered
         } else {
             let for_bitboard = memory.reserve(self.rules.bitboard_bytes(), task)?;
             self.has_cache.store(true, Relaxed);
             slot.insert(self.new_cache(for_bitboard, memory.call()))
         };
-        Ok(PreparedBoard { cache: Arc::clone(&registered.cache), _board: Arc::clone(self) })
+        registered.map_memory.register();
+        Ok(PreparedBoard {
+            cache: Arc::clone(&registered.cache),
+            _register: RegisterOnDrop(Arc::clone(&registered.map_memory)),
+            _board: Arc::clone(self),
+        })
     }
 
     fn new_cache(self: &Arc<Self>, for_bitboard: Reservation, call: &Call) -> RegisteredCache {
         let budget = call.account().budget();
         let for_maps = Reservation::empty(&Account::for_cache(budget));
-        let map_memory: Arc<dyn MemoryPool> =
-            Arc::new(MapMemory { budget: Arc::clone(budget), reservation: for_maps.into() });
-        RegisteredCache {
-            cache: Arc::new(for_bitboard.attach(BoardCache::new(self.rules.clone(), &map_memory))),
-            map_memory,
-            registration: self.register(call),
-        }
+        let map_memory = Arc::new(MapMemory {
+            budget: Arc::clone(budget),
+            reservation: for_maps.into(),
+            board: Arc::downgrade(self),
+            registration: Mutex::default(),
+        });
+        let pool: Arc<dyn MemoryPool> = map_memory.clone();
+        let cache = BoardCache::new(self.rules.clone(), &pool);
+        RegisteredCache { cache: Arc::new(for_bitboard.attach(cache)), map_memory }
     }
+}
 
-    fn register(self: &Arc<Self>, call: &Call) -> Registration {
-        call.account().budget().register_cache(Arc::<Self>::downgrade(self))
+impl Drop for RegisterOnDrop {
+    fn drop(&mut self) {
+        self.0.register();
     }
 }
 
 impl Reclaimable for SharedBoard {
+    /// Drops the maps, and the bitboard too unless a job is using it. Such a job keeps its cache, so
+    /// it can build maps again once the shortage is over.
     fn reclaim(&self) -> usize {
-        let taken = self.has_cache.swap(false, Relaxed).then(|| self.cache.lock().take()).flatten();
-        let Some(RegisteredCache { cache, map_memory, .. }) = taken else { return 0 };
-        cache.close();
+        if !self.has_cache.swap(false, Relaxed) {
+            return 0;
+        }
+        let mut slot = self.cache.lock();
+        let Some(RegisteredCache { cache, map_memory }) = slot.clone() else { return 0 };
+        // The slot and the line above hold one reference each.
+        if Arc::strong_count(&cache) > 2 {
+            self.has_cache.store(true, Relaxed);
+        } else {
+            *slot = None;
+        }
+        drop(slot);
+        cache.clear();
         map_memory.reserved()
     }
 }
@@ -93,6 +116,16 @@ impl Reclaimable for SharedBoard {
 struct MapMemory {
     budget: Arc<Budget>,
     reservation: Mutex<Reservation>,
+    board: Weak<SharedBoard>,
+    registration: Mutex<Option<Registration>>,
+}
+
+impl MapMemory {
+    /// Puts the board last among the caches to reclaim. Reclaiming a board takes it off that queue,
+    /// so this is called whenever the board is used or may have more to give back.
+    fn register(&self) {
+        *self.registration.lock() = Some(self.budget.register_cache(self.board.clone()));
+    }
 }
 
 impl MemoryPool for MapMemory {
@@ -105,7 +138,11 @@ impl MemoryPool for MapMemory {
         let reservation = &mut *self.reservation.lock();
         let is_reserved =
             reservation.try_resize(reservation.bytes().saturating_add(bytes), priority);
-        if is_reserved { Ok(()) } else { Err(self.budget.shortfall(bytes, priority)) }
+        if !is_reserved {
+            return Err(self.budget.shortfall(bytes, priority));
+        }
+        self.register();
+        Ok(())
     }
 
     fn release(&self, bytes: usize) {

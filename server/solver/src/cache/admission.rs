@@ -195,6 +195,11 @@ impl AdmissionPolicy {
         }
     }
 
+    /// The endpoint that will be admitted next because a batch needs it.
+    pub fn popular_endpoint(&self) -> Option<Square> {
+        self.popular_endpoint.as_ref().map(|&(end, _)| end)
+    }
+
     /// Admits a map for an endpoint: a popular one, or one of `ends` that has been costly.
     pub fn take_endpoint(&mut self, ends: [Square; 2]) -> Option<(Square, Option<BatchNeed>)> {
         let (end, need) = if let Some((end, need)) = self.popular_endpoint.take() {

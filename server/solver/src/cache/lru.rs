@@ -245,6 +245,10 @@ impl BuildPermit {
         poll
     }
 
+    pub fn is_queued(&self) -> bool {
+        self.queued_at.is_some()
+    }
+
     /// Leaves the queue, and wakes the build that is now first in it.
     fn leave_queue(&mut self) {
         let mut state = self.lru.state.lock();

@@ -16,11 +16,12 @@ pub mod bounds;
 mod build;
 pub mod distance_map;
 pub mod landmarks;
+mod lazy_bitboard;
 pub mod lru;
 mod packed_landmarks;
 mod store;
 
-use std::sync::{Arc, OnceLock};
+use std::{mem, sync::Arc};
 
 use parking_lot::Mutex;
 
@@ -29,12 +30,13 @@ use self::{
     build::BuildJob,
     distance_map::CachedMap,
     landmarks::Landmarks,
-    lru::Lru,
+    lazy_bitboard::LazyBitboard,
+    lru::{Lru, Tick},
     store::{MapStore, Plan},
 };
 use crate::{
     bfs::{bitboard::Bitboard, frontier::Graph},
-    board::{BoardRules, BoardSize, Case, Moves, Query},
+    board::{BoardRules, Case, Moves, Query},
     memory::{MemoryPool, Reserved},
     task::{Interrupted, Task},
 };
@@ -45,10 +47,10 @@ const MAX_SIZES: usize = 8;
 /// The bitboard and the cached distance maps of one board and piece.
 pub struct BoardCache {
     rules: BoardRules,
-    bitboard: OnceLock<Bitboard>,
+    bitboard: LazyBitboard,
     memory: Arc<dyn MemoryPool>,
-    /// The most recently used store is last. `None` once the cache is closed.
-    stores: Mutex<Option<Vec<MapStore>>>,
+    /// The most recently used store is last.
+    stores: Mutex<Vec<MapStore>>,
 }
 
 /// What the cache had for a case.
@@ -64,6 +66,7 @@ pub enum Lookup<'a> {
 /// Marks a search as in progress until it is dropped, and then gives its report to the cache.
 pub struct SearchGuard<'a> {
     cache: &'a BoardCache,
+    store: Option<Tick>,
     case: Case,
     pub report: Option<SearchReport<'a>>,
 }
@@ -71,7 +74,7 @@ pub struct SearchGuard<'a> {
 /// Ends a step of a build when it is dropped, so that even a panic leaves no case parked for ever.
 struct StepGuard<'a> {
     cache: &'a BoardCache,
-    size: BoardSize,
+    store: Option<Tick>,
     unfinished: Option<Box<BuildJob>>,
 }
 
@@ -80,9 +83,9 @@ impl BoardCache {
     pub fn new(rules: BoardRules, memory: &Arc<dyn MemoryPool>) -> Self {
         Self {
             rules,
-            bitboard: OnceLock::new(),
+            bitboard: LazyBitboard::default(),
             memory: Arc::clone(memory),
-            stores: Mutex::new(Some(Vec::new())),
+            stores: Mutex::default(),
         }
     }
 
@@ -91,16 +94,20 @@ impl BoardCache {
         &self.rules
     }
 
-    /// Drops the maps, and caches no more. A map that a worker is using goes when it has finished.
-    pub fn close(&self) {
-        let stores = self.stores.lock().take();
+    /// Drops the maps and any build, to free their memory. One that a worker is using goes when
+    /// that worker has finished its step or its search. Later cases may build maps again.
+    pub fn clear(&self) {
+        let stores = mem::take(&mut *self.stores.lock());
         drop(stores);
     }
 
     /// The first search builds the bitboard. An open board has none.
-    pub(crate) fn bitboard(&self) -> Option<&Bitboard> {
-        let obstacles = self.rules.obstacles.as_ref()?;
-        Some(self.bitboard.get_or_init(|| obstacles.bitboard()))
+    pub(crate) fn bitboard(&self, task: &dyn Task) -> Result<Option<&Bitboard>, Interrupted> {
+        self.rules
+            .obstacles
+            .as_ref()
+            .map(|obstacles| self.bitboard.get(obstacles, task))
+            .transpose()
     }
 
     pub(crate) fn look_up(
@@ -111,16 +118,17 @@ impl BoardCache {
         task: &dyn Task,
     ) -> Result<Lookup<'_>, Interrupted> {
         let mut stores = self.stores.lock();
-        let store = stores.as_mut().and_then(|stores| self.store_for(stores, lru, graph));
+        let store = self.store_for(&mut stores, lru, graph);
+        let id = store.as_deref().map(MapStore::id);
         let plan = store.map_or(Plan::Search(None), |store| store.plan(graph, query, task));
         drop(stores);
         match plan {
             Plan::Hit(moves, map) => Ok(Lookup::Hit(moves, map)),
             Plan::Search(landmarks) => {
-                let guard = SearchGuard { cache: self, case: query.case, report: None };
+                let guard = SearchGuard { cache: self, store: id, case: query.case, report: None };
                 Ok(Lookup::Miss(guard, landmarks))
             }
-            Plan::Build(job) => Ok(Lookup::BuildStep { is_last: self.step(job, graph, task)? }),
+            Plan::Build(job) => Ok(Lookup::BuildStep { is_last: self.step(id, job, graph, task)? }),
             Plan::Park => Err(Interrupted::Parked),
         }
     }
@@ -150,16 +158,16 @@ impl BoardCache {
     /// Does one step of a build, and returns whether that has finished the map.
     fn step(
         &self,
+        store: Option<Tick>,
         mut job: Box<BuildJob>,
         graph: Graph,
         task: &dyn Task,
     ) -> Result<bool, Interrupted> {
-        let size = graph.tiling.size();
-        let mut guard = StepGuard { cache: self, size, unfinished: None };
+        let mut guard = StepGuard { cache: self, store, unfinished: None };
         let is_finished = job.builder.build_step(graph, task)?;
         if is_finished {
             let built = job.finish(graph);
-            self.with_store(size, |store| store.insert(built));
+            self.with_store(store, |store| store.insert(built));
         } else {
             guard.unfinished = Some(job);
         }
@@ -167,9 +175,9 @@ impl BoardCache {
     }
 
     /// Does nothing if the store has been dropped meanwhile.
-    fn with_store(&self, size: BoardSize, update: impl FnOnce(&mut MapStore)) {
+    fn with_store(&self, id: Option<Tick>, update: impl FnOnce(&mut MapStore)) {
         let mut stores = self.stores.lock();
-        if let Some(store) = stores.iter_mut().flatten().rfind(|store| store.size() == size) {
+        if let Some(store) = stores.iter_mut().rfind(|store| Some(store.id()) == id) {
             update(store);
         }
     }
@@ -177,13 +185,13 @@ impl BoardCache {
 
 impl Drop for SearchGuard<'_> {
     fn drop(&mut self) {
-        let Self { cache, case, report } = *self;
-        cache.with_store(case.size, |store| store.end_search(case.ends(), report));
+        let Self { cache, store, case, report } = *self;
+        cache.with_store(store, |store| store.end_search(case.ends(), report));
     }
 }
 
 impl Drop for StepGuard<'_> {
     fn drop(&mut self) {
-        self.cache.with_store(self.size, |store| store.end_step(self.unfinished.take()));
+        self.cache.with_store(self.store, |store| store.end_step(self.unfinished.take()));
     }
 }

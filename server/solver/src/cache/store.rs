@@ -29,6 +29,8 @@ const MAX_ENDPOINT_MAPS: usize = 256;
 const MAX_SEARCHES_PER_ENDPOINT: usize = 2;
 
 pub struct MapStore {
+    /// Tells this store from one that replaces it while a worker is away.
+    id: Tick,
     size: BoardSize,
     lru: Arc<Lru>,
     policy: Reserved<AdmissionPolicy>,
@@ -73,6 +75,7 @@ pub enum Plan {
 impl MapStore {
     pub fn new(graph: Graph, lru: &Arc<Lru>, memory: &Arc<dyn MemoryPool>) -> Self {
         Self {
+            id: lru.tick(),
             size: graph.tiling.size(),
             lru: Arc::clone(lru),
             policy: Reservation::empty(memory).holding(AdmissionPolicy::new(graph)),
@@ -85,6 +88,10 @@ impl MapStore {
             searching: Vec::new(),
             parked: Vec::new(),
         }
+    }
+
+    pub fn id(&self) -> Tick {
+        self.id
     }
 
     pub fn size(&self) -> BoardSize {
@@ -109,10 +116,7 @@ impl MapStore {
         }
         let ends = query.case.ends();
         if ends.iter().any(|&end| self.should_wait_for(end)) {
-            let waker = task.waker();
-            if !self.parked.iter().any(|parked| parked.will_wake(&waker)) {
-                self.parked.push(waker);
-            }
+            task.park_in(&mut self.parked);
             return Plan::Park;
         }
         self.searching.push(ends);
@@ -191,7 +195,17 @@ impl MapStore {
             Build::Running(source) => Some(*source),
         };
         let searches = self.searching.iter().filter(|ends| ends.contains(&end)).count();
-        source == Some(end) || (searches >= MAX_SEARCHES_PER_ENDPOINT && !self.lacks_memory)
+        // A pending job that is not in the queue may never be polled again, so nothing may wait
+        // behind it.
+        let will_end = match &self.build {
+            Build::None => false,
+            Build::Pending(job) => job.permit.is_queued(),
+            Build::Paused(_) | Build::Running(_) => true,
+        };
+        let is_next = will_end && self.policy.popular_endpoint() == Some(end);
+        source == Some(end)
+            || is_next
+            || (searches >= MAX_SEARCHES_PER_ENDPOINT && !self.lacks_memory)
     }
 
     /// The paused job or a newly admitted one, if it has the memory for its next step.

@@ -149,10 +149,10 @@ fn reservations_cover_what_is_allocated_and_the_oldest_maps_are_evicted() {
         .distance_map(&fixture.cache, case, &mut fixture.buffers, &fixture.is_cancelled)
         .unwrap()
         .unwrap();
-    fixture.cache.close();
+    fixture.cache.clear();
     assert_eq!(fixture.memory.reserved(), 0);
     fixture.replace_cache();
-    fixture.cache.bitboard();
+    fixture.cache.bitboard(&Uncancellable).unwrap();
 
     let allocated = allocation_counter::measure(|| {
         for _ in 0..40 {

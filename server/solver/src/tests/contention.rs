@@ -233,17 +233,36 @@ fn turns_go_in_order_of_arrival_and_pass_on_when_a_call_ends() {
     drop(first);
     assert_eq!([&second, &third, &latecomer].map(is_woken), [true, false, false]);
 
-    // A cache that is closed lets its own cases go on by searching.
-    second.cache.close();
+    // A cache that is cleared loses its turn, and queues again.
+    second.cache.clear();
     server.finish(&mut [second, third, latecomer]);
-    assert_eq!(server.maps_built(), 2);
+    assert_eq!(server.maps_built(), 3);
+}
+
+#[test]
+fn a_batch_whose_cache_is_cleared_builds_its_map_again_or_keeps_its_answers() {
+    let mut server = Server::new(1.1, 1);
+    let mut calls = [server.call(1)];
+    server.step_until_building(&mut calls[0]);
+    calls[0].cache.clear();
+    assert_eq!(server.shared.memory.reserved(), 0);
+    while server.maps_built() == 0 {
+        assert!(server.step(&mut calls[0]));
+    }
+    calls[0].cache.clear();
+    server.finish(&mut calls);
+    assert!(server.maps_built() == 1 && server.searches(300) < 16, "{}", server.searches(300));
 }
 
 #[test]
 fn a_third_search_from_one_square_parks_until_one_of_the_two_ends() {
     let mut server = Server::new(3.0, 1);
     let (call, lru) = (server.call(1), Arc::<Lru>::default());
-    let graph = Graph::new(server.shared.size, call.cache.bitboard(), Leaper::KNIGHT);
+    let graph = Graph::new(
+        server.shared.size,
+        call.cache.bitboard(&Uncancellable).unwrap(),
+        Leaper::KNIGHT,
+    );
     let look_up = |index| call.cache.look_up(&lru, graph, call.batch.query(index), &call.task);
     let [first, _second] = [0, 1].map(look_up);
     assert!(matches!(look_up(2), Err(Interrupted::Parked)) && !call.task.0.load(Relaxed));

@@ -17,7 +17,11 @@ use crate::{
 };
 
 fn graph(fixture: &Fixture) -> Graph<'_> {
-    Graph::new(fixture.size, fixture.cache.bitboard(), fixture.cache.rules().leaper)
+    Graph::new(
+        fixture.size,
+        fixture.cache.bitboard(&Uncancellable).unwrap(),
+        fixture.cache.rules().leaper,
+    )
 }
 
 fn landmarks(fixture: &Fixture, sources: &[Xy]) -> Landmarks {

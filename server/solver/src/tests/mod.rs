@@ -120,7 +120,6 @@ fn warm_buffers_search_without_allocating() {
         .map(|(board, piece)| {
             let fixture = Fixture::new(&board, piece);
             let case = fixture.case((0, 0), (board.width - 1, board.height - 1));
-            fixture.cache.close();
             (case, fixture)
         });
     let mut search_all = || {
@@ -132,6 +131,8 @@ fn warm_buffers_search_without_allocating() {
     };
 
     assert!(allocation_counter::measure(&mut search_all).count_total > 0);
+    // The admission policy makes its table only once the searches have cost something.
+    search_all();
     assert_eq!(allocation_counter::measure(&mut search_all).count_total, 0);
 }
 

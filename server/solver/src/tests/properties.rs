@@ -128,7 +128,7 @@ fn past_sixteen_bits_of_distance() {
 }
 
 #[test]
-fn with_several_workers_while_the_cache_is_being_closed() {
+fn with_several_workers_while_the_cache_is_being_cleared() {
     let mut rng = Rng::with_seed(4);
     let board = layouts::rooms(200, &mut rng);
     let (fixture, cases) = (Fixture::new(&board, KNIGHT), cases(&board, KNIGHT, &mut rng));
@@ -141,7 +141,7 @@ fn with_several_workers_while_the_cache_is_being_closed() {
             let found = std::iter::repeat_with(ask).find_map(Result::ok).unwrap().unwrap();
             assert_route(&board, KNIGHT, case, &found);
             if index == 1000 {
-                fixture.cache.close();
+                fixture.cache.clear();
             }
         }
         buffers.stats.maps_built
@@ -151,6 +151,7 @@ fn with_several_workers_while_the_cache_is_being_closed() {
             .iter()
             .sum();
     assert!(maps > 0);
+    fixture.cache.clear();
     assert_eq!(fixture.memory.reserved(), 0);
 }
 
