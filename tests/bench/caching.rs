@@ -77,7 +77,7 @@ fn at_once(runtime: &Runtime, requests: &[SolveRequest]) {
 }
 
 fn on_many_streams(board: &Board, cases: &[Case]) {
-    let (folder, server) = (TempDir::new().unwrap(), start_server());
+    let folder = TempDir::new().unwrap();
     let mut input = String::new();
     for (_, start, target) in cases {
         writeln!(input, "{} {} {} {}", start.0, start.1, target.0, target.1).unwrap();
@@ -85,6 +85,7 @@ fn on_many_streams(board: &Board, cases: &[Case]) {
     fs::write(folder.path().join("input"), input).unwrap();
     fs::write(folder.path().join("board"), board.to_text()).unwrap();
     let with_streams = |streams: &str| {
+        let server = start_server();
         let mut client = command(binary("knight-client"));
         client.args(["--addr", &server.address, "--streams", streams, "--format", "pairs"]);
         client.arg("--board").arg(folder.path().join("board"));
