@@ -185,7 +185,7 @@ pub fn memory_of_bursts() {
     let server = Server::start(&["--work-budget", "256MiB"]);
     assert!(batches_at_once(&server, 400) < 400);
     let stub = runtime.block_on(server.connect());
-    let maps = (0..400).map(|_| read_map(stub.clone(), api::map(2048)));
+    let maps = (0..400).map(|_| read_map(stub.clone(), api::map(4096)));
     assert!(refused(&runtime, maps) < 400);
     let work = "server's peak memory under 400 such calls at once and then 400 maps, with a container's budget";
     memory_row(work, mebibytes(server.pid(), "VmHWM"), "the container's limit", 512.0);

@@ -97,3 +97,29 @@ async fn a_call_is_answered_between_the_rows_of_a_gzipped_map_on_its_connection(
     rows_meanwhile.sort_unstable();
     assert!(rows_meanwhile[4] <= 40, "{rows_meanwhile:?}");
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_streams_only_request_is_too_large_if_it_cannot_fit_beside_its_own_board() {
+    let server = Server::start(&["--work-budget", "5MiB"]);
+    // The bitboard takes 4 MiB, and the list of squares 1 MiB.
+    let blocked = vec![square((9, 9)); 130_000];
+    let board = knight_proto::v1::Board { blocked, ..rectangle(4096, 4096) };
+    let status =
+        exchange(&mut server.connect().await, vec![on(board, (1, 2), single(EASY))]).await.1;
+    assert_status(&status, tonic::Code::ResourceExhausted, "--work-budget");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn in_a_burst_of_maps_every_rejection_comes_before_the_response_headers() {
+    let server = Server::start(&["--workers", "1", "--work-budget", "10MiB"]);
+    let stub = server.connect().await;
+    let calls = (0..8).map(|_| {
+        let mut stub = stub.clone();
+        async move { stub.map_distances(map(1000)).await }
+    });
+    let admitted: Vec<_> = patiently(join_all(calls)).await.into_iter().flatten().collect();
+    assert!((1..8).contains(&admitted.len()));
+    for rows in admitted {
+        assert_eq!(read_to_end(rows.into_inner()).await.0.len(), 1000);
+    }
+}

@@ -139,7 +139,6 @@ async fn maps_count_against_the_budget_and_go_before_a_caller_is_refused() {
     // This map needs 11.6 MB, and the stream's request and board have 0.3 MB.
     let map = MapDistancesRequest { size: 1700, start: Some(square((0, 0))), ..Default::default() };
     let unread = stub.map_distances(map).await.unwrap();
-    server.wait_for_metric(RESERVED, |bytes| bytes > 11_000_000);
     let maps_built = server.metric(MAPS_BUILT);
     call.requests.send(on_same_board(batch(&cases))).unwrap();
     assert_eq!(batch_answer(call.next().await.unwrap()).moves, expected);

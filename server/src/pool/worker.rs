@@ -43,7 +43,8 @@ pub fn run(pool: &Shared) {
     let mut worker =
         Worker { pool, buffers: SearchBuffers::default(), reported_cpu_time: Duration::ZERO };
     let mut scheduler = pool.scheduler.lock();
-    while !pool.is_stopped.load(Relaxed) {
+    // A job holds the pool's state, so one that was left in the scheduler would never be freed.
+    while scheduler.has_ready_work() || !pool.is_stopped.load(Relaxed) {
         let next = scheduler.start();
         pool.publish(&scheduler);
         let Some((slice, part)) = next else {

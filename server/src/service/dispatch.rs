@@ -92,6 +92,7 @@ impl Dispatcher {
                 let search = self.search_one(board, move |cx| {
                     #[cfg(test)]
                     assert_ne!(case.size().width(), crate::tests::PANICKING_WIDTH, "a test asked");
+                    cx.memory.check_not_parked()?;
                     let query = Query::single(case, with_route);
                     let outcome = cx.solver.solve(cx.cache, query, cx.buffers, cx.task)?;
                     let squares = outcome.as_ref().map_or(0, |solution| solution.route.len());
@@ -119,8 +120,11 @@ impl Dispatcher {
         let searchable = |index: u32| engine.searchable(batch.case(index));
         let searches = others.iter().filter(|&&index| searchable(index).is_ok()).count();
         let bad_cases = others.len() - searches;
-        let mut for_answer = Cost::batch(batch.len(), bad_cases).reserve(&call).await?;
-        let for_queue = Arc::new(call.reserve(searches * cost::QUEUED_CASE_BYTES).await?);
+        // These are reserved together, so that no call is evicted for one if the other cannot fit.
+        let queue_bytes = searches * cost::QUEUED_CASE_BYTES;
+        let answer_bytes = Cost::batch(batch.len(), bad_cases).bytes(&call);
+        let mut for_answer = call.reserve(answer_bytes + queue_bytes).await?;
+        let for_queue = Arc::new(for_answer.split(queue_bytes));
 
         let mut indices = Vec::with_capacity(searches);
         let mut cases = Vec::with_capacity(searches);
@@ -159,7 +163,7 @@ impl Dispatcher {
                 answer.errors.sort_unstable_by_key(|error| error.index);
                 drop(for_answer);
                 let cost = Cost::batch(answer.moves.len(), answer.errors.len());
-                for_answer = call.reserve_now(cost.bytes(&call))?;
+                for_answer = call.reserve_for_next_response(cost.bytes(&call))?;
             }
             engine.count_cases(&answer.moves, answer.errors.len());
             Ok(cost::for_sending(answer, &mut for_answer, &call))
@@ -174,21 +178,24 @@ impl Dispatcher {
         let case = self.engine.searchable(case).map_err(response::bad_case_status)?;
         let (width, height) = (case.size().width(), case.size().height());
         let cost = Cost::map(width * height, width.min(response::MAX_SQUARES_PER_RESPONSE));
-        // This reservation is only a probe, since the job makes its own when it starts. If the probe
-        // fails, the call is rejected before its response headers, so stock clients can retry it.
-        drop(cost.reserve(&self.call).await?);
+        // A map is reserved before it is queued, unlike a route. Its size is known, and a rejection
+        // must come before the response headers or stock clients will not retry it.
+        let mut reservation = cost.reserve(&self.call).await?;
+        // The job holds the map's part, since it may outlast a call that is cancelled.
+        let for_map = Arc::new(reservation.split(width * height * size_of::<i32>()));
         let search = self.search_one(board, move |cx| {
-            let reservation = cx.reserve(cost)?;
-            Ok((cx.solver.distance_map(cx.cache, case, cx.buffers, cx.task)?, reservation))
+            Ok((cx.solver.distance_map(cx.cache, case, cx.buffers, cx.task)?, Arc::clone(&for_map)))
         });
         let rows = async move {
-            let (distances, mut reservation) = search.await?;
+            let (distances, for_map) = search.await?;
             // The dispatcher had to live until now, since dropping it cancels the search.
             let call = Arc::clone(&self.call);
             drop(self);
             let rows = response::rows(distances.map_err(response::bad_case_status)?, width);
-            Ok(stream::iter(rows)
-                .map(move |row| Ok(cost::for_sending(row, &mut reservation, &call))))
+            Ok(stream::iter(rows).map(move |row| {
+                let _held = &for_map;
+                Ok(cost::for_sending(row, &mut reservation, &call))
+            }))
         };
         Ok(rows.try_flatten_stream())
     }

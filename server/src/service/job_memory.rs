@@ -1,7 +1,7 @@
 //! Lets a job reserve memory from a worker, at the moment when it needs it.
 //!
-//! A queued job holds only its request. Its bitboard and its map are reserved when its search
-//! starts, and its route when that has been found and its length is known.
+//! A queued job holds only its request. Its bitboard is reserved when its search starts, and its
+//! route when that has been found and its length is known.
 
 use std::{sync::Arc, task::Waker};
 
@@ -49,12 +49,19 @@ impl JobMemory {
                 *waker = Some(task.waker());
                 Err(Interrupted::Parked)
             }
-            State::Awaited => self.call.reserve_now(bytes).map_err(|status| {
+            State::Awaited => self.call.reserve_for_next_response(bytes).map_err(|status| {
                 *state = State::Rejected(status);
                 Interrupted::Cancelled
             }),
             State::Rejected(_) => Err(Interrupted::Cancelled),
         }
+    }
+
+    /// Keeps a job parked until its response is awaited. Waking a call runs all its parked jobs, and
+    /// one that had no memory for its route would otherwise search for it again each time.
+    pub fn check_not_parked(&self) -> Result<(), Interrupted> {
+        let is_parked = matches!(*self.state.lock(), State::ReadingAhead(Some(_)));
+        if is_parked { Err(Interrupted::Parked) } else { Ok(()) }
     }
 
     /// Says that the job's response is now the next to be sent.

@@ -78,9 +78,9 @@ impl SolveStream {
         let call = &self.dispatcher.call;
         if self.pending.is_empty() {
             self.baseline_bytes = call.account().reserved();
-            call.set_has_pending_responses(true);
         }
         self.pending.push_back(response);
+        call.set_pending_responses(self.pending.len());
     }
 
     fn stop_reading(&mut self, failure: Option<Status>) {
@@ -119,7 +119,7 @@ impl Stream for SolveStream {
                 this.pending.front_mut().map(|it| it.poll_unpin(cx))
             {
                 this.pending.pop_front();
-                this.dispatcher.call.set_has_pending_responses(!this.pending.is_empty());
+                this.dispatcher.call.set_pending_responses(this.pending.len());
                 return Poll::Ready(Some(response));
             }
             // Otherwise finish dispatching the latest request.

@@ -5,7 +5,7 @@ use std::{
     pin::pin,
     sync::{
         Arc, OnceLock,
-        atomic::{AtomicBool, Ordering::Relaxed},
+        atomic::{AtomicUsize, Ordering::Relaxed},
     },
     time::Duration,
 };
@@ -39,7 +39,7 @@ pub struct Call {
     permit: Mutex<Option<Permit>>,
     started: Instant,
     timeout: Option<Duration>,
-    has_pending_responses: AtomicBool,
+    pending_responses: AtomicUsize,
     responses_done: Notify,
     rejections: Arc<RejectionReporter>,
     /// The reason and the code of the call's first rejection.
@@ -81,11 +81,11 @@ impl Call {
         self.send_buffers.lock().merge(growth);
     }
 
-    /// Says whether a stream has requests that it has not answered yet. While it has, it does not
-    /// count as idle, and any further request is only being read ahead.
-    pub fn set_has_pending_responses(&self, has_pending: bool) {
-        let previous = self.has_pending_responses.swap(has_pending, Relaxed);
-        if previous && !has_pending {
+    /// Says how many requests a stream has taken and not yet answered. While there are any, it does
+    /// not count as idle, and a further request is only being read ahead.
+    pub fn set_pending_responses(&self, count: usize) {
+        let previous = self.pending_responses.swap(count, Relaxed);
+        if previous > 0 && count == 0 {
             self.responses_done.notify_one();
         }
     }
@@ -103,21 +103,31 @@ impl Call {
         Ok(reservation)
     }
 
-    /// Reserves memory without waiting. It is for a value that exists already, such as a request
-    /// that has just been decoded, and for threads that cannot await.
+    /// Reserves memory without waiting, for a new request that has just been decoded.
     ///
     /// # Errors
     ///
     /// If the memory cannot be had. The call should end with this status.
     pub fn reserve_now(&self, bytes: usize) -> Result<Reservation, Status> {
+        self.reserve_beside(self.pending_responses.load(Relaxed), bytes)
+    }
+
+    /// Reserves memory without waiting, for the response that is next to be sent. Any thread may
+    /// call this.
+    ///
+    /// # Errors
+    ///
+    /// If the memory cannot be had. The call should end with this status.
+    pub fn reserve_for_next_response(&self, bytes: usize) -> Result<Reservation, Status> {
+        self.reserve_beside(self.pending_responses.load(Relaxed).saturating_sub(1), bytes)
+    }
+
+    fn reserve_beside(&self, other_responses: usize, bytes: usize) -> Result<Reservation, Status> {
         let mut reservation = Reservation::empty(&self.account);
         let error = match reservation.resize_now(bytes) {
             Ok(()) => return Ok(reservation),
-            // The request may fit when it is sent again, without the pending responses beside it.
-            Err(_)
-                if self.has_pending_responses.load(Relaxed)
-                    && self.account.could_ever_fit(bytes) =>
-            {
+            // The request may fit when it is sent again, without the other responses beside it.
+            Err(_) if other_responses > 0 && self.account.could_ever_fit(bytes) => {
                 self.account.budget().exhausted()
             }
             Err(error) => error,
@@ -153,7 +163,7 @@ impl Call {
             permit: Mutex::default(),
             started: Instant::now(),
             timeout,
-            has_pending_responses: AtomicBool::new(false),
+            pending_responses: AtomicUsize::new(0),
             responses_done: Notify::new(),
             rejections: Arc::clone(rejections),
             rejection: OnceLock::new(),
@@ -207,7 +217,7 @@ impl Call {
 
     /// Completes once the stream has no pending responses.
     pub(super) async fn all_answered(&self) {
-        while self.has_pending_responses.load(Relaxed) {
+        while self.pending_responses.load(Relaxed) > 0 {
             self.responses_done.notified().await;
         }
     }
