@@ -16,7 +16,7 @@
 //!
 //! All costs are in units of [work](crate::bfs::frontier).
 
-use std::sync::Arc;
+use std::{collections::VecDeque, sync::Arc};
 
 use foldhash::HashMap;
 
@@ -28,6 +28,9 @@ use crate::{
 
 /// The most endpoints whose costs are tracked. When the table is full, it is cleared.
 const MAX_TRACKED_ENDPOINTS: usize = 3500;
+
+/// The most popular endpoints that may wait for the build in progress to end.
+const MAX_POPULAR_ENDPOINTS: usize = 32;
 
 /// A search is costly if this many like it cost as much as a map.
 const COSTLY_SEARCHES_PER_MAP: u64 = 16;
@@ -92,8 +95,8 @@ pub struct AdmissionPolicy {
     work_by_endpoint: HashMap<Square, u64>,
     /// The largest value in `work_by_endpoint`.
     max_endpoint_work: u64,
-    /// An endpoint that enough upcoming cases share.
-    popular_endpoint: Option<(Square, BatchNeed)>,
+    /// The endpoints that enough upcoming cases share, in the order that they were found.
+    popular_endpoints: VecDeque<(Square, BatchNeed)>,
     /// The work of searches that found no route, since they last led to a map.
     unreachable_work: u64,
     /// The work of searches whose route was well over the open-board distance.
@@ -195,14 +198,15 @@ impl AdmissionPolicy {
         }
     }
 
-    /// The endpoint that will be admitted next because a batch needs it.
-    pub fn popular_endpoint(&self) -> Option<Square> {
-        self.popular_endpoint.as_ref().map(|&(end, _)| end)
+    /// Whether this endpoint will be admitted soon, because a batch needs it.
+    pub fn is_popular(&self, end: Square) -> bool {
+        self.popular_endpoints.iter().any(|&(popular, _)| popular == end)
     }
 
     /// Admits a map for an endpoint: a popular one, or one of `ends` that has been costly.
     pub fn take_endpoint(&mut self, ends: [Square; 2]) -> Option<(Square, Option<BatchNeed>)> {
-        let (end, need) = if let Some((end, need)) = self.popular_endpoint.take() {
+        self.popular_endpoints.retain(|(_, need)| need.is_unmet());
+        let (end, need) = if let Some((end, need)) = self.popular_endpoints.pop_front() {
             (end, Some(need))
         } else {
             let end = self.costly_endpoint(ends)?;
@@ -292,7 +296,9 @@ impl AdmissionPolicy {
             self.since_scan = 0;
         }
         if is_scan_due && let Some(popular) = self.find_popular_endpoint(report) {
-            self.popular_endpoint = Some(popular);
+            if !self.is_popular(popular.0) && self.popular_endpoints.len() < MAX_POPULAR_ENDPOINTS {
+                self.popular_endpoints.push_back(popular);
+            }
             return false;
         }
         totals == Some([work; 2])

@@ -202,9 +202,9 @@ impl MapStore {
             Build::Pending(job) => job.permit.is_queued(),
             Build::Paused(_) | Build::Running(_) => true,
         };
-        let is_next = will_end && self.policy.popular_endpoint() == Some(end);
+        let is_in_line = will_end && self.policy.is_popular(end);
         source == Some(end)
-            || is_next
+            || is_in_line
             || (searches >= MAX_SEARCHES_PER_ENDPOINT && !self.lacks_memory)
     }
 
