@@ -141,12 +141,21 @@ impl<T: UserCase> ReorderBuffer<T> {
     }
 
     /// Splits an entry into queued entries of at most `max_cases`, and returns their positions.
-    pub fn split(&mut self, mut position: Position, max_cases: usize) -> Vec<Position> {
+    pub fn split(&mut self, position: Position, max_cases: usize) -> Vec<Position> {
+        self.split_by(position, |batch| batch.split(max_cases))
+    }
+
+    /// Replaces an entry with the queued pieces that `split` makes, and returns their positions.
+    pub fn split_by<I: IntoIterator<Item = Batch<T>>>(
+        &mut self,
+        mut position: Position,
+        split: impl FnOnce(Batch<T>) -> I,
+    ) -> Vec<Position> {
         let Some(Entry { batch, mut board_bytes, .. }) = self.remove(position) else {
             return Vec::new();
         };
         let mut positions = Vec::new();
-        for piece in Arc::unwrap_or_clone(batch).split(max_cases) {
+        for piece in split(Arc::unwrap_or_clone(batch)) {
             positions.push(position);
             let cases = piece.cases.len();
             self.insert(position, piece, mem::take(&mut board_bytes));

@@ -187,7 +187,7 @@ impl<T: UserCase> Scheduler<T> {
             share = share.max(two_requests_each).max(self.window.cases_per_slice(now));
         }
         if share < cases {
-            self.buffer.split(position, share);
+            self.buffer.split_by(position, |batch| batch.split_between_runs(share));
         }
     }
 

@@ -67,6 +67,29 @@ impl<T: Copy> Batch<T> {
     }
 }
 
+impl<T: Copy + Into<BareCase>> Batch<T> {
+    /// Like [`Self::split`], but on a board it never cuts a run of cases that share a start or a
+    /// target. A server answers such a run from one distance map, and each stream that got a part of
+    /// it would build that map again.
+    pub(crate) fn split_between_runs(self, max_cases: usize) -> Vec<Self> {
+        if self.rules.board.is_none() {
+            return self.split(max_cases).collect();
+        }
+        let mut parts: Vec<Self> = Vec::new();
+        let share_an_endpoint = |&a: &T, &b: &T| {
+            let [a, b]: [BareCase; 2] = [a.into(), b.into()];
+            a.start == b.start || a.target == b.target
+        };
+        for run in self.cases.chunk_by(share_an_endpoint) {
+            match parts.last_mut() {
+                Some(part) if part.cases.len() + run.len() <= max_cases => part.cases.extend(run),
+                _ => parts.push(Self { rules: self.rules.clone(), cases: run.to_vec() }),
+            }
+        }
+        parts
+    }
+}
+
 /// The answers to a batch, in columns.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Outcomes {
@@ -100,5 +123,25 @@ impl<T> Answered<T> {
                 (None, Err(_)) => Answer::Unreachable,
             }
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_from_one_start_on_a_board_is_not_cut() {
+        let case = |(start, target): (i32, i32)| BareCase {
+            side: 8,
+            start: (start, 0).into(),
+            target: (target, 1).into(),
+        };
+        let cases: Vec<_> = [0, 0, 0, 0, 1, 2, 3, 4].into_iter().zip(0..).map(case).collect();
+        let lengths = [Some(Board::open(8, 8)), None].map(|board| {
+            let batch = Batch { rules: Rules { board, ..Rules::default() }, cases: cases.clone() };
+            batch.split_between_runs(2).iter().map(|part| part.cases.len()).collect::<Vec<_>>()
+        });
+        assert_eq!(lengths, [vec![4, 2, 2], vec![2, 2, 2, 2]]);
     }
 }
