@@ -9,7 +9,7 @@ use crate::{
     balance::{ReplicaSet, retry},
     client::Client,
     error::Error,
-    options::Options,
+    options::{Options, TlsOptions},
     transport::{Connector, GrpcChannel, Transport},
 };
 
@@ -49,6 +49,23 @@ impl Client {
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ClientBuilder(Options);
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            connect_timeout: Duration::from_secs(5),
+            reconnect_timeout: Duration::from_secs(30),
+            resolve_interval: Duration::from_secs(5),
+            streams: 1,
+            max_batch_cases: MAX_BATCH_CASES,
+            max_pending_bytes: 64 << 20,
+            compress: false,
+            headers: Vec::new(),
+            on_reconnect: None,
+            tls: TlsOptions::default(),
+        }
+    }
+}
 
 impl ClientBuilder {
     /// Time for a server to take a connection, 5 s by default. A server with requests in flight

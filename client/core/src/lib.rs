@@ -37,7 +37,7 @@
 //! | To change | Edit | Tested in |
 //! |---|---|---|
 //! | the retry policy: which failures are retried, for how long, and with what backoff | `balance/policy.rs` | that file, `tests/e2e/gateways.rs` |
-//! | when a call gives up on all its replicas | `balance/retry.rs` | `tests/e2e/reconnect.rs` |
+//! | when a call gives up on all its replicas | `balance/retry.rs` | that file, `tests/e2e/reconnect.rs` |
 //! | what a proxy's HTTP status means | `transport/gateway.rs` | `tests/e2e/gateways.rs` |
 //! | load balancing and hedging | `dispatch/scheduler.rs`, `balance/latency.rs` | `dispatch/tests.rs` |
 //! | the memory bound | `dispatch/reorder_buffer.rs`, `dispatch/wire.rs` | `tests/e2e/client_memory.rs` |

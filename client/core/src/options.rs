@@ -1,9 +1,9 @@
-//! The options that a [`ClientBuilder`](crate::ClientBuilder) sets, and their defaults.
+//! The options that a [`ClientBuilder`](crate::ClientBuilder) sets. Their defaults are in `builder.rs`,
+//! beside the methods that document them.
 
 use std::{io, sync::Arc, time::Duration};
 
 use http::{HeaderMap, HeaderName, HeaderValue};
-use knight_proto::MAX_BATCH_CASES;
 use tokio::time;
 
 use crate::error::Error;
@@ -32,23 +32,6 @@ pub struct TlsOptions {
     /// A chain of certificates, and its key.
     pub identity: Option<(Vec<u8>, Vec<u8>)>,
     pub server_name: Option<String>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            connect_timeout: Duration::from_secs(5),
-            reconnect_timeout: Duration::from_secs(30),
-            resolve_interval: Duration::from_secs(5),
-            streams: 1,
-            max_batch_cases: MAX_BATCH_CASES,
-            max_pending_bytes: 64 << 20,
-            compress: false,
-            headers: Vec::new(),
-            on_reconnect: None,
-            tls: TlsOptions::default(),
-        }
-    }
 }
 
 impl Options {

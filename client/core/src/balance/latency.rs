@@ -14,8 +14,8 @@ const DECAY_FACTOR: u32 = 8;
 /// Hedging raises the estimate of a subchannel that does not answer to at most this.
 const MAX_HEDGE_PENALTY: Duration = Duration::from_secs(5);
 
-/// A call that fails sooner than this was refused, and not cut off by a time limit.
-const MIN_CUT_OFF: Duration = Duration::from_millis(100);
+/// A call that fails sooner than this was refused. No time limit is so short.
+const MIN_CALL_TIME_LIMIT: Duration = Duration::from_millis(100);
 
 /// Where calls have a time limit, requests are sized so that this many fit in one call.
 const REQUESTS_PER_CALL: u32 = 8;
@@ -41,7 +41,7 @@ pub struct LatencyEstimate {
     per_case: Duration,
     min_round_trip: Option<Duration>,
     last_used: Option<Instant>,
-    /// How long the last call that was cut off had lasted.
+    /// How long the last call that timed out had lasted.
     call_time_limit: Option<Duration>,
     /// The number of cases in the last request that was too large, and when it was refused.
     too_large: Option<(usize, Instant)>,
@@ -104,8 +104,8 @@ impl LatencyEstimate {
     }
 
     /// Returns whether smaller requests will now be tried.
-    pub(super) fn record_cut_off(&mut self, cases: usize, after: Duration) -> bool {
-        let may_help = cases > 1 && after >= MIN_CUT_OFF;
+    pub(super) fn record_timeout(&mut self, cases: usize, after: Duration) -> bool {
+        let may_help = cases > 1 && after >= MIN_CALL_TIME_LIMIT;
         if may_help {
             // The cases need longer than they were given, so assume twice as long.
             self.per_case = self.per_case.max(after * 2 / as_factor(cases));
@@ -131,11 +131,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn requests_shrink_after_a_cut_off_or_a_refusal_and_grow_again() {
+    fn requests_shrink_after_a_timeout_or_a_refusal_and_grow_again() {
         let (now, second) = (Instant::now(), Duration::from_secs(1));
         let mut estimate = LatencyEstimate::default();
-        assert!(!estimate.record_cut_off(4000, second / 100), "the call was only refused");
-        assert!(estimate.record_cut_off(4000, second * 16));
+        assert!(!estimate.record_timeout(4000, second / 100), "the call was only refused");
+        assert!(estimate.record_timeout(4000, second * 16));
         assert_eq!(estimate.max_cases(now), 250);
         let quick = Sample { cases: 250, service_time: second / 100, round_trip: second / 100 };
         for _ in 0..10 {

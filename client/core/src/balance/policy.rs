@@ -1,6 +1,8 @@
 //! The retry policy: which failures are retried, for how long, and with what backoff.
 //!
-//! These are pure functions of an [`Error`]. [`retry`](super::retry) applies them.
+//! Nothing here keeps state or reads a clock. [`retry`](super::retry) applies the timeouts, and a
+//! [`Subchannel`](super::Subchannel) keeps its own backoff. `dispatch/dispatcher.rs` also classifies
+//! each failure, to decide whether a batch is sent again, is split, or ends the stream.
 
 use std::{io, time::Duration};
 
@@ -46,7 +48,8 @@ impl FailureKind {
         };
         match (code, Pushback::of(error)) {
             (_, Pushback::Forbidden) => Self::Fatal,
-            // A proxy sends the last three when it loses a replica, or reaches its own time limit.
+            // A proxy sends `CANCELLED`, `UNKNOWN` or `DEADLINE_EXCEEDED` when it loses a replica, or
+            // reaches its own time limit.
             (Code::Unavailable | Code::Cancelled | Code::Unknown | Code::DeadlineExceeded, _)
             | (Code::ResourceExhausted, Pushback::Wait(_)) => Self::Outage,
             (Code::ResourceExhausted, Pushback::Absent) => Self::TooLarge,
@@ -96,34 +99,33 @@ pub fn retry_timeout(error: &Error, options: &Options, has_connected: bool) -> D
 
 /// How long to leave a subchannel alone after a failure, when it has been failing for `down_for`.
 ///
-/// The backoff is the server's pushback, or else about as long as the outage so far. It therefore
-/// doubles from one attempt to the next, however many calls fail at once.
-pub fn backoff(
-    error: &Error,
-    down_for: Duration,
-    retry_timeout: Duration,
-    options: &Options,
-) -> Duration {
+/// The backoff is the server's pushback, or else a random time of up to `down_for`. Each wait lengthens
+/// the outage, so the backoff grows exponentially. Counting failures instead would make it grow faster
+/// when many calls fail at once.
+pub fn backoff(error: &Error, down_for: Duration, options: &Options) -> Duration {
     let backoff = if let Pushback::Wait(pushback) = Pushback::of(error) {
         pushback
     } else {
         // Jitter keeps the clients of a restarted server from all coming back at once.
         down_for.clamp(MIN_BACKOFF, MAX_BACKOFF).mul_f64(0.5 + fastrand::f64() / 2.0)
     };
-    // The last attempt is made as the timeout expires. A replica that stays down after that is still
-    // retried for as long as the client has others that work.
-    let time_left = retry_timeout.checked_sub(down_for);
-    backoff.min(time_left.unwrap_or(options.reconnect_timeout.max(MIN_BACKOFF)))
+    backoff.min(longest_wait(options))
+}
+
+/// The longest wait before any attempt, whatever the server's pushback.
+pub fn longest_wait(options: &Options) -> Duration {
+    options.reconnect_timeout.max(MIN_BACKOFF)
 }
 
 impl Error {
-    /// Whether the same call may work later: the connection failed, or the service was unable
-    /// rather than unwilling. It is false if TLS failed, as it does for a bad certificate on either
-    /// side.
+    /// Whether the same call may work later, because the connection failed or the service was
+    /// unavailable or overloaded. It is false if the service rejected the request itself, or if TLS
+    /// failed, as it does for a bad certificate on either side.
     #[must_use]
     pub fn is_transient(&self) -> bool {
         match self {
-            // The client still retries these, so that one such replica does not fail the others.
+            // `InvalidData` is how TLS fails. The retry loop treats it as an outage all the same, so
+            // that one replica with a bad certificate does not fail a call that others can answer.
             Self::Connect { source, .. } | Self::Lost { source, .. } => {
                 source.kind() != io::ErrorKind::InvalidData
             }
@@ -163,14 +165,13 @@ mod tests {
     }
 
     #[test]
-    fn the_backoff_grows_with_the_outage_and_ends_with_the_timeout() {
+    fn the_backoff_grows_with_the_outage_and_is_at_most_the_timeout() {
         let (error, options) = (error(Code::Unavailable, None), Options::default());
-        let timeout = options.reconnect_timeout;
         for (down_for, longest) in [(0, 20), (400, 400), (10_000, 2000)] {
-            let backoff = backoff(&error, Duration::from_millis(down_for), timeout, &options);
+            let backoff = backoff(&error, Duration::from_millis(down_for), &options);
             assert!((longest / 2..=longest).contains(&backoff.as_millis()), "{backoff:?}");
         }
-        let time_left = backoff(&error, Duration::from_millis(29_900), timeout, &options);
-        assert_eq!(time_left, Duration::from_millis(100));
+        let one_hour = self::error(Code::Unavailable, Some("3600000"));
+        assert_eq!(backoff(&one_hour, Duration::ZERO, &options), options.reconnect_timeout);
     }
 }

@@ -163,12 +163,11 @@ impl Subchannel {
     }
 
     /// Starts or extends the backoff.
-    pub(super) fn record_failure(&self, error: &Error, retry_timeout: Duration) {
+    pub(super) fn record_failure(&self, error: &Error) {
         let now = Instant::now();
         let mut state = self.state();
         let outage = state.outage.get_or_insert(Outage { since: now, retry_at: now });
-        let backoff =
-            policy::backoff(error, now - outage.since, retry_timeout, &self.replica.options);
+        let backoff = policy::backoff(error, now - outage.since, &self.replica.options);
         outage.retry_at = outage.retry_at.max(now + backoff);
     }
 
@@ -205,9 +204,10 @@ impl Subchannel {
         self.state().latency.record_hedge(waited, now);
     }
 
-    /// A call ended before its first answer. Returns whether smaller requests will now be tried.
-    pub fn record_cut_off(&self, cases: usize, after: Duration) -> bool {
-        self.state().latency.record_cut_off(cases, after)
+    /// A call ended before its first answer, perhaps at a proxy's time limit. Returns whether smaller
+    /// requests will now be tried.
+    pub fn record_timeout(&self, cases: usize, after: Duration) -> bool {
+        self.state().latency.record_timeout(cases, after)
     }
 
     /// A request was refused as too large. Returns whether smaller requests will now be tried.

@@ -154,9 +154,11 @@ impl<T: UserCase> Dispatcher<T> {
         let now = Instant::now();
         match FailureKind::of(&error) {
             kind if kind.is_retried() => {
-                let was_cut_off = !has_answered && !matches!(error, Error::Connect { .. });
+                let may_have_timed_out = !has_answered && !matches!(error, Error::Connect { .. });
                 // Restart the retry timeout after shrinking the batch.
-                if was_cut_off && subchannel.record_cut_off(oldest.cases, now - oldest.sent_at) {
+                if may_have_timed_out
+                    && subchannel.record_timeout(oldest.cases, now - oldest.sent_at)
+                {
                     state.progress += 1;
                 }
                 return Err(error);
@@ -200,6 +202,11 @@ impl<T: UserCase> Dispatcher<T> {
 
     pub fn has_finished_call(&self) -> bool {
         self.state.lock().scheduler.has_finished_call()
+    }
+
+    /// Whether every batch so far has been answered.
+    pub fn is_idle(&self) -> bool {
+        self.state.lock().scheduler.buffer.totals().unanswered == 0
     }
 
     pub fn is_in_flight(&self, id: SubchannelId) -> bool {

@@ -71,6 +71,10 @@ impl<T: UserCase> Operation for Arc<Dispatcher<T>> {
         Dispatcher::progress(self)
     }
 
+    fn is_idle(&self) -> bool {
+        Dispatcher::is_idle(self)
+    }
+
     fn is_in_flight(&self, id: SubchannelId) -> bool {
         Dispatcher::is_in_flight(self, id)
     }
