@@ -1,19 +1,19 @@
 //! Runs a solution as a child process, within its limits.
 //!
 //! The [`Runner`] has the [`launcher`] start the solution, with files for its standard [`streams`]
-//! and perhaps in a [`mirror`] of the working folder. It then polls the [`meter`], and kills the
+//! and perhaps in a [`symlink_farm`] of the working folder. It then polls the [`meter`], and kills the
 //! whole process [`tree`] when a limit is passed. [`interrupts`] wait until that is done.
 
 mod interrupts;
 mod launcher;
 mod meter;
-mod mirror;
+mod symlink_farm;
 mod runner;
 mod streams;
 mod tree;
 
 pub use self::{
     meter::PeakMemory,
-    mirror::{Mirror, RELATIVE_STDIN},
+    symlink_farm::{Mirror, RELATIVE_STDIN},
     runner::{Exit, Run, Runner, Solution},
 };

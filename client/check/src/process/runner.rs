@@ -15,7 +15,7 @@ use super::{
     interrupts::Interrupts,
     launcher::{self, Launcher},
     meter::{PeakMemory, UsageMeter},
-    mirror::Mirror,
+    symlink_farm::Mirror,
     streams::StandardStreams,
     tree::ProcessTree,
 };
