@@ -165,7 +165,7 @@ fn a_failure_that_does_not_repeat_is_no_pass() {
 }
 
 #[test]
-fn a_failure_is_not_excused_just_because_the_mirror_is_spared_it() {
+fn a_failure_is_not_excused_just_because_a_run_in_the_symlink_farm_is_right() {
     // The second opens `dev/stdin` where it can, but has shown that it does not need to.
     for (bad_runs, otherwise) in [("1|2", "$0"), ("2|3", "{ cat dev/stdin || cat; } | $0")] {
         let folder = TempDir::new().unwrap();
@@ -300,6 +300,7 @@ fn connection_flags_are_left_out_of_the_help_and_still_work() {
     let (help, flags) = flags("knight-client", "check");
     assert_eq!(flags, ["input", "columns", "save", "time-limit", "memory-limit"]);
     assert!(help.contains("--addr"), "{help}");
+    assert!(help.contains("Examples:") && help.trim_end().ends_with("solution.py"), "{help}");
 
     let closed = ClosedPort::default();
     let connection = ["--addr", &closed.address, "--reconnect-timeout", "0s"];

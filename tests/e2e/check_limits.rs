@@ -91,6 +91,19 @@ fn limits_that_are_only_those_of_c_are_said_to_be() {
 }
 
 #[test]
+fn a_compiled_program_whose_name_starts_like_a_runtime_gets_the_limits_of_c() {
+    // A hard link, unlike a copy, is never open for writing while another test forks.
+    let folder = TempDir::new_in(binary("solution").parent().unwrap()).unwrap();
+    let program = folder.path().join("node_bfs");
+    fs::hard_link(solution(), &program).unwrap();
+    // The slow start lets the process be sampled.
+    let program = program.to_str().unwrap();
+    let args = ["check", "--input", "-", "--time-limit", "1m", program, "slow-start"];
+    let report = client(&args, "1 8 0 0 7 0").ok();
+    assert!(report.contains("Limits 1m and 256.0 MiB.\n"), "{report}");
+}
+
+#[test]
 fn a_slow_solution_shows_progress_at_a_terminal() {
     let (folder, mut terminal) = (TempDir::new().unwrap(), Terminal::new(80, 24));
     let mut check = command(binary("knight-client"));

@@ -1,5 +1,7 @@
 //! `check` is fair to solutions in the languages that people use.
 
+use std::{env, os::unix::fs::symlink};
+
 use knight_tests::{Finished, binary};
 use tempfile::TempDir;
 
@@ -103,4 +105,19 @@ fn java_and_node_get_the_judges_stack_however_they_are_started() {
     let past_us = ["sh", "-c", "$(PATH=$PATH_BEFORE_CHECK command -v node) deep.js"];
     let report = check(&SAMPLE_ONLY, &past_us).stdout;
     assert!(report.contains("The stack ran out") && !report.contains("input.txt"), "{report}");
+}
+
+#[test]
+fn a_runtime_with_a_version_in_its_name_gets_the_judges_stack() {
+    let folder = TempDir::new().unwrap();
+    let node22 = folder.path().join("node22");
+    symlink(run("tests/solutions", "sh", &["-c", "command -v node"]).ok().trim(), &node22).unwrap();
+    let path = format!("PATH={}:{}", folder.path().display(), env::var("PATH").unwrap());
+    let check = [&path, binary("knight-client").to_str().unwrap(), "check"];
+
+    let by_path = [node22.to_str().unwrap(), "deep.js"];
+    for command in [&by_path[..], &["node22", "deep.js"], &["sh", "-c", "node22 deep.js"]] {
+        let report = run("tests/solutions", "env", &[&check[..], &SAMPLE_ONLY, command].concat());
+        assert!(report.stdout.starts_with("AC: "), "{command:?}: {report:?}");
+    }
 }

@@ -26,7 +26,7 @@ pub struct Failure<'a> {
     pub input: &'a TestInput,
     /// The run on the smallest input that was found to earn the same verdict.
     pub trial: Trial,
-    /// A cause that is not in the cases. If there is one, the input is not shrunk.
+    /// The diagnosis, if the failure does not depend on the input. The input is then not shrunk.
     pub hint: Option<Hint>,
 }
 

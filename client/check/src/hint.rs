@@ -1,4 +1,5 @@
-//! Finds causes of failure that are not in the cases, for which shrinking the input is no use.
+//! Diagnoses a failure that does not depend on the input, such as a crash at start-up. Shrinking the
+//! input would show nothing about such a failure.
 
 use crate::{
     case::Case,
@@ -7,9 +8,6 @@ use crate::{
     language,
     limits::Purpose,
 };
-
-/// How the system and the common runtimes say that a file is missing, in lower case.
-const MISSING_FILE_MESSAGES: [&str; 3] = ["no such file", "nosuchfile", "could not find file"];
 
 /// The extensions that people give to a file of cases.
 const INPUT_EXTENSIONS: [&str; 3] = [".txt", ".in", ".inp"];
@@ -34,7 +32,8 @@ pub enum Hint {
     NeverFinishes,
 }
 
-/// This may run the solution on other inputs.
+/// Returns a hint if the failure does not depend on the input. To find that out, it may run the
+/// solution on other inputs.
 pub fn find(judge: &mut Judge<'_>, failed: &Trial) -> Result<Option<Hint>> {
     if failed.is_flaky {
         return Ok(Some(Hint::Flaky));
@@ -71,7 +70,7 @@ fn of_constant_crash(stderr: &str) -> Hint {
 /// A missing file may also be the solution's own source or a library, so its name counts too.
 fn reports_missing_input_file(line: &str) -> bool {
     let mut names = line.split(|letter: char| !letter.is_alphanumeric() && letter != '.');
-    MISSING_FILE_MESSAGES.iter().any(|message| line.contains(message))
+    language::reports_missing_file(line)
         && names.any(|name| INPUT_EXTENSIONS.iter().any(|extension| name.ends_with(extension)))
 }
 

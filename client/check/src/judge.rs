@@ -1,4 +1,5 @@
-//! Gives the verdict on one input. A failure stands, unless a rerun shows it to be our doing.
+//! Gives the verdict on one input. A failed run is final, unless the failure was caused by a way in
+//! which `check` differs from the judge.
 
 use std::{path::Path, time::Duration};
 
@@ -7,7 +8,7 @@ use crate::{
     error::{Error, Result},
     generate,
     limits::{Limits, Purpose},
-    process::{Exit, Mirror, RELATIVE_STDIN, Run, Runner},
+    process::{Exit, RELATIVE_STDIN, Run, Runner, SymlinkFarm},
     suite::TestInput,
 };
 
@@ -63,8 +64,9 @@ impl<'a> Judge<'a> {
         &self.runner.limits
     }
 
-    /// Tries an input, and reruns a failure. Two causes of failure are ours, and are excused: counting
-    /// the solution's start-up, and having no `dev/stdin` in its working folder.
+    /// Tries an input, and reruns a failure. The rerun replaces the first run in only two cases: the
+    /// solution was too slow because of its start-up time, or it needs the relative path
+    /// [`RELATIVE_STDIN`]. Otherwise a right rerun only marks the failure as flaky.
     pub fn try_with_reruns(&mut self, input: &TestInput) -> Result<Trial> {
         self.runner.limits.is_input_long = input.is_long;
         let mut trial = self.try_once(input.cases.clone(), Purpose::Verdict)?;
@@ -80,7 +82,7 @@ impl<'a> Judge<'a> {
         let purpose = if is_stalled { Purpose::StallProbe } else { Purpose::Verdict };
         let rerun = self.try_once(trial.cases.clone(), purpose)?;
         trial.is_flaky = rerun.verdict == Verdict::Accepted;
-        if !trial.is_flaky && self.switch_to_mirror(&trial)? {
+        if !trial.is_flaky && self.switch_to_symlink_farm(&trial)? {
             return self.try_with_reruns(input);
         }
         Ok(trial)
@@ -101,32 +103,33 @@ impl<'a> Judge<'a> {
         Ok(Trial { cases, expected, run, verdict, first_wrong, is_flaky: false })
     }
 
-    /// Runs the solution in a [`Mirror`] from now on, if it is seen to open `dev/stdin` there.
+    /// Runs the solution in a [`SymlinkFarm`] from now on, if it is seen to open `dev/stdin` there.
     /// Returns whether it has switched.
-    fn switch_to_mirror(&mut self, failed: &Trial) -> Result<bool> {
+    fn switch_to_symlink_farm(&mut self, failed: &Trial) -> Result<bool> {
         // A solution that has passed with no such file has shown that it needs none.
         let may_need_it = !self.has_passed || Path::new(RELATIVE_STDIN).exists();
         let has_exited = matches!(failed.run.exit, Exit::Status(_));
-        if !may_need_it || !has_exited || self.runner.mirror.is_some() {
+        if !may_need_it || !has_exited || self.runner.symlink_farm.is_some() {
             return Ok(false);
         }
-        let Ok(mirror) = Mirror::of_working_folder() else { return Ok(false) };
-        self.runner.mirror = Some(mirror);
+        let Ok(farm) = SymlinkFarm::of_working_folder() else { return Ok(false) };
+        self.runner.symlink_farm = Some(farm);
         match self.runner.run(&generate::to_text(&failed.cases), Purpose::Verdict) {
-            // The mirror hides the command itself, if that is called `dev`.
+            // The farm hides the command itself, if that is called `dev`.
             Ok(_) | Err(Error::Spawn(_)) => {}
             Err(error) => return Err(error),
         }
-        self.runner.mirror.take_if(|mirror| !mirror.was_stdin_opened);
-        Ok(self.runner.mirror.is_some())
+        self.runner.symlink_farm.take_if(|farm| !farm.was_stdin_opened);
+        Ok(self.runner.symlink_farm.is_some())
     }
 
-    /// Gives a run that was stopped for time a second try, with its start-up added to the limit.
+    /// Runs a solution that passed its time limit again, with its start-up time added to the limit.
     fn rerun_with_start_up(&mut self, failed: Trial) -> Result<Trial> {
         let stopped_at = self.limits().cpu_time(Purpose::Verdict);
         let Some(start_up) = self.measure_start_up()? else { return Ok(failed) };
         let rerun = self.try_once(failed.cases.clone(), Purpose::Verdict)?;
-        // If the two runs differ by more than all of start-up, start-up was not the cause.
+        // Start-up explains the first run only if the rerun came within `start_up` of the old limit.
+        // A much faster rerun shows that the solution's own time varies, so the first run counts.
         if rerun.run.cpu_time + start_up >= stopped_at {
             return Ok(rerun);
         }

@@ -1,5 +1,8 @@
 //! All that depends on a solution's language: its limits, its runtime's options and messages, and its
 //! source files.
+//!
+//! A language is recognised only by the name of its runtime's executable. A compiled program has no
+//! such runtime, so it always gets the limits of [`C`].
 
 use std::{env, ffi::OsString, path::Path, time::Duration};
 
@@ -12,20 +15,23 @@ pub struct Language {
     pub name: &'static str,
     /// The names of its runtime's executable, without a version.
     executables: &'static [&'static str],
+    /// What special builds of the runtime add after the version, such as the `t` of `python3.13t`.
+    build_suffixes: &'static [&'static str],
     pub(crate) time_limit: Duration,
     pub(crate) memory_limit: ByteSize,
     /// The judge's argument for a runtime that ignores the system's limit on the stack.
-    stack_option: Option<&'static str>,
+    pub(crate) stack_option: Option<&'static str>,
     /// What the runtime prints when that stack overflows.
     stack_overflow_message: Option<&'static str>,
     /// What the runtime prints when its heap reaches the size that [`environment`] gives it.
     out_of_memory_message: Option<&'static str>,
 }
 
-/// The problem's own limits, which hold for any language that is not in [`SLOWER`].
+/// The problem's own limits, which hold for any language that is not in [`WITH_EXTRA_LIMITS`].
 pub const C: Language = Language {
     name: "C",
     executables: &[],
+    build_suffixes: &[],
     time_limit: Duration::from_secs(1),
     memory_limit: ByteSize::mib(256),
     stack_option: None,
@@ -34,10 +40,11 @@ pub const C: Language = Language {
 };
 
 /// The languages that the judge is known to give more time and memory.
-const SLOWER: &[Language] = &[
+const WITH_EXTRA_LIMITS: &[Language] = &[
     Language {
         name: "Python",
         executables: &["python"],
+        build_suffixes: &["d", "dm", "m", "mu", "t", "td", "-dbg", "-debug", "-intel64"],
         time_limit: Duration::from_secs(5),
         memory_limit: ByteSize::mib(544),
         ..C
@@ -45,6 +52,7 @@ const SLOWER: &[Language] = &[
     Language {
         name: "PyPy",
         executables: &["pypy"],
+        build_suffixes: &["-c"],
         time_limit: Duration::from_secs(5),
         memory_limit: ByteSize::mib(640),
         ..C
@@ -64,12 +72,25 @@ const SLOWER: &[Language] = &[
 const JAVA: Language = Language {
     name: "Java",
     executables: &["java"],
+    build_suffixes: &[],
     time_limit: Duration::from_secs(3),
     memory_limit: ByteSize::mib(528),
     stack_option: Some("-Xss512m"),
     stack_overflow_message: Some("java.lang.StackOverflowError"),
     out_of_memory_message: Some("java.lang.OutOfMemoryError"),
 };
+
+/// The runtimes that have a `stack_option`, as reports name them.
+pub const RUNTIMES_WITH_STACK_OPTION: &str = "Node and Java";
+
+/// The languages that get C's limits here but may get more at the judge, as reports name them.
+pub const LANGUAGES_WITH_UNCONFIRMED_LIMITS: &str = "Go, C#, Ruby or others";
+
+/// How the system and the common runtimes say that a file is missing, in lower case.
+const MISSING_FILE_MESSAGES: [&str; 3] = ["no such file", "nosuchfile", "could not find file"];
+
+/// A longer number is not a version. In `node7562`, it is the number of the problem.
+const MAX_VERSION_DIGITS: usize = 3;
 
 /// The extensions of source files that must be compiled first.
 const COMPILED: &[&str] = &["c", "cc", "cpp", "cxx", "cs", "go", "kt", "rs", "swift"];
@@ -81,22 +102,35 @@ const INTERPRETERS: &[(&str, &str)] =
 /// Every JVM reads options from this variable, however it is started.
 const JAVA_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
 
-/// The slower language that this executable is the runtime of, if any.
-pub fn run_by(executable: &Path) -> Option<Language> {
+impl Language {
+    /// Whether the name is one of `executables`, then perhaps a version, then perhaps a build suffix.
+    fn is_runtime(&self, name: &str) -> bool {
+        let endings =
+            self.executables.iter().filter_map(|executable| name.strip_prefix(executable));
+        let suffixes = || self.build_suffixes.iter().chain(&[""]);
+        endings
+            .flat_map(|ending| suffixes().filter_map(move |suffix| ending.strip_suffix(suffix)))
+            .any(|version| version.is_empty() || is_version(version))
+    }
+}
+
+/// Whether the text is like `3`, `3.11` or `-22`.
+fn is_version(text: &str) -> bool {
+    text.strip_prefix('-').unwrap_or(text).split('.').all(|number| {
+        (1..=MAX_VERSION_DIGITS).contains(&number.len())
+            && number.bytes().all(|byte| byte.is_ascii_digit())
+    })
+}
+
+/// The language whose runtime has this executable's name. Both the limits and the stack option follow
+/// from this one test.
+pub fn of_runtime(executable: &Path) -> Option<Language> {
     let name = executable.file_name()?.to_str()?.to_ascii_lowercase();
-    let name = name.split(|letter: char| !letter.is_ascii_alphabetic()).next()?;
-    SLOWER.iter().find(|language| language.executables.contains(&name)).copied()
+    WITH_EXTRA_LIMITS.iter().find(|language| language.is_runtime(&name)).copied()
 }
 
 pub fn largest_memory_limit() -> ByteSize {
-    SLOWER.iter().map(|language| language.memory_limit).fold(C.memory_limit, Ord::max)
-}
-
-/// Each executable that needs an argument to get the judge's stack, with that argument.
-pub fn stack_options() -> impl Iterator<Item = (&'static str, &'static str)> {
-    SLOWER.iter().flat_map(|language| {
-        language.executables.iter().filter_map(|&name| Some((name, language.stack_option?)))
-    })
+    WITH_EXTRA_LIMITS.iter().map(|language| language.memory_limit).fold(C.memory_limit, Ord::max)
 }
 
 /// The variables that every solution gets, since its language is not known until it runs.
@@ -124,11 +158,21 @@ pub fn without_runtime_notices(stderr: &str) -> String {
 }
 
 pub fn reports_stack_overflow(stderr: &str) -> bool {
-    SLOWER.iter().filter_map(|it| it.stack_overflow_message).any(|message| stderr.contains(message))
+    WITH_EXTRA_LIMITS
+        .iter()
+        .filter_map(|it| it.stack_overflow_message)
+        .any(|message| stderr.contains(message))
 }
 
 pub fn reports_out_of_memory(stderr: &str) -> bool {
-    SLOWER.iter().filter_map(|it| it.out_of_memory_message).any(|message| stderr.contains(message))
+    WITH_EXTRA_LIMITS
+        .iter()
+        .filter_map(|it| it.out_of_memory_message)
+        .any(|message| stderr.contains(message))
+}
+
+pub fn reports_missing_file(lowercase_line: &str) -> bool {
+    MISSING_FILE_MESSAGES.iter().any(|message| lowercase_line.contains(message))
 }
 
 /// How to run a file that was given as the command, if its name says that it is source code.
@@ -156,8 +200,23 @@ mod tests {
             ("/usr/bin/nodejs", Some("JavaScript")),
             ("/usr/lib/jvm/bin/java", Some("Java")),
             ("/home/python/nodes", None),
+            ("python3.13t", Some("Python")),
+            ("python3.11-dbg", Some("Python")),
+            ("pypy-c", Some("PyPy")),
+            ("pypy3.10-c", Some("PyPy")),
+            ("node22", Some("JavaScript")),
+            ("node-22", Some("JavaScript")),
         ] {
-            assert_eq!(run_by(executable.as_ref()).map(|it| it.name), name);
+            assert_eq!(of_runtime(executable.as_ref()).map(|it| it.name), name, "{executable}");
+        }
+    }
+
+    #[test]
+    fn a_name_that_only_starts_like_a_runtime_is_not_one() {
+        let names =
+            "node_bfs python_port python3_port node-bfs node.out node2d node7562 java- javac";
+        for name in names.split(' ') {
+            assert!(of_runtime(name.as_ref()).is_none(), "{name}");
         }
     }
 }

@@ -13,8 +13,8 @@
 //! | File | Job |
 //! |---|---|
 //! | `check.rs` | Tries each input in turn, and stops at the first failure. |
-//! | `hint.rs`, `shrink.rs` | Look for a cause that is not in the cases, or else for a smaller failing input. |
-//! | `judge.rs` | Turns a run into a [`Verdict`], and reruns a failure that may be our doing. |
+//! | `hint.rs`, `shrink.rs` | Diagnose a failure that does not depend on the input, or else find a smaller failing input. |
+//! | `judge.rs` | Turns a run into a [`Verdict`], and reruns a failure to see whether it repeats. |
 //! | `process/` | Starts the solution, measures it, and kills it and its children. |
 //! | `limits.rs`, `language.rs` | Say how much time and memory a run gets. |
 //! | `suite.rs`, [`generate`] | Make the built-in inputs. |
@@ -24,7 +24,9 @@
 //!
 //! # Invariants
 //!
-//! - A failure stands. A rerun excuses only start-up time and a missing `dev/stdin`.
+//! - One failed run fails the solution, even if a rerun is right. There are two exceptions: a run that
+//!   was too slow only because of start-up time, and a solution that opens the relative path
+//!   `dev/stdin`. That path has no leading slash, and works at the judge.
 //! - Time limits are in CPU time, so a busy machine changes no verdict.
 //! - A [`Hint`] is given only on evidence from a run.
 //! - No process of the solution outlives its run, even after Ctrl-C. To ensure that, [`check()`] handles
@@ -32,9 +34,16 @@
 //!
 //! # Adding a language
 //!
-//! All that depends on the language is in `language.rs`. Add a [`Language`] to `SLOWER` there, and its
-//! file extension to `INTERPRETERS` or `COMPILED`. Then add a row to the table in `docs/check.md`, and
-//! a solution in `tests/solutions/` for `tests/interop/solutions.rs` to check.
+//! A language is recognised only by the name of its runtime's executable, such as `python3.11`, among
+//! the solution's processes. A compiled language such as Go cannot be told from C.
+//!
+//! The facts about languages are all in `language.rs`:
+//!
+//! 1. Add a [`Language`] to `WITH_EXTRA_LIMITS`, and its file extension to `INTERPRETERS`.
+//! 2. Update the two lists of names that reports print, [`RUNTIMES_WITH_STACK_OPTION`] and
+//!    [`LANGUAGES_WITH_UNCONFIRMED_LIMITS`].
+//! 3. Add a row to the table in `docs/check.md`, and a solution in `tests/solutions/` for
+//!    `tests/interop/solutions.rs` to check.
 
 mod case;
 #[cfg(unix)]
@@ -66,7 +75,7 @@ pub use self::{
     error::Error,
     hint::Hint,
     judge::{Oracle, Trial, Verdict},
-    language::Language,
+    language::{LANGUAGES_WITH_UNCONFIRMED_LIMITS, Language, RUNTIMES_WITH_STACK_OPTION},
     limits::Limits,
     process::{Exit, PeakMemory, Run, Solution},
 };

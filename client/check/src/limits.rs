@@ -26,7 +26,8 @@ pub struct Limits {
     pub given_time: Option<Duration>,
     /// The user's memory limit, which holds for any language.
     pub given_memory: Option<ByteSize>,
-    /// A slower language, once the solution has been seen to run in it.
+    /// The language, once its runtime has been seen among the solution's processes. Until then,
+    /// C's limits apply.
     pub language: Option<Language>,
     /// The CPU time that the solution takes on no cases. It is measured only after a run is too slow,
     /// and stays `None` if the solution does not finish even then.

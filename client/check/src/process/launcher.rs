@@ -1,6 +1,10 @@
 //! Starts a solution as the judge would, with a large stack and its runtime's options.
+//!
+//! A *shim* is a script that has a runtime's name and comes first on the `PATH`. It adds the stack
+//! option, so that the runtime gets it even when the solution's own script starts the runtime.
 
 use std::{
+    collections::BTreeMap,
     env,
     ffi::{OsStr, OsString},
     fs::{self, Permissions},
@@ -26,6 +30,8 @@ pub struct Launcher<'a> {
     program: &'a OsStr,
     arguments: &'a [OsString],
     given_memory: Option<ByteSize>,
+    /// The name and the stack option of each runtime that needs a shim.
+    shimmed: BTreeMap<String, &'static str>,
 }
 
 impl<'a> Launcher<'a> {
@@ -40,7 +46,8 @@ impl<'a> Launcher<'a> {
         let stack = u32::try_from(stack.as_u64()).unwrap_or(u32::MAX);
         let (_, hard) = getrlimit(Resource::RLIMIT_STACK)?;
         setrlimit(Resource::RLIMIT_STACK, hard.min(stack.into()), hard)?;
-        Ok(Self { program, arguments, given_memory })
+        let shimmed = env::var_os("PATH").map(|path| runtimes_to_shim(&path)).unwrap_or_default();
+        Ok(Self { program, arguments, given_memory, shimmed })
     }
 
     /// The command, in a process group of its own, and a folder of shims that must outlive its run.
@@ -48,16 +55,28 @@ impl<'a> Launcher<'a> {
         let mut command = Command::new(self.program);
         // A runtime that is given by its path bypasses its shim, so it gets its option here.
         let path = Path::new(self.program);
-        let option =
-            language::stack_options().find(|&(name, _)| path != name && path.ends_with(name));
-        command.args(option.map(|(_, option)| option)).args(self.arguments).process_group(0);
+        let is_path = path.file_name() != Some(self.program);
+        command.args(stack_option(path).filter(|_| is_path)).args(self.arguments).process_group(0);
         command.envs(language::environment(self.given_memory));
         let shims = TempDir::new()?;
         if let Some(users_path) = env::var_os("PATH") {
-            command.env("PATH", path_with_shims(&users_path, shims.path())?);
+            command.env("PATH", self.path_with_shims(&users_path, shims.path())?);
             command.env(USERS_PATH, users_path);
         }
         Ok((command, shims))
+    }
+
+    /// Writes the shims in the folder, and returns a `PATH` that starts with that folder.
+    fn path_with_shims(&self, users_path: &OsStr, folder: &Path) -> io::Result<OsString> {
+        for (runtime, option) in &self.shimmed {
+            let shim = folder.join(runtime);
+            // A runtime's name has only letters, digits, dots and hyphens, so it needs no quotes.
+            let line = format!("PATH=${USERS_PATH}; exec {runtime} {option} \"$@\"");
+            fs::write(&shim, format!("#!/bin/sh\n{line}\n"))?;
+            fs::set_permissions(shim, Permissions::from_mode(0o700))?;
+        }
+        let folders = iter::once(folder.into()).chain(env::split_paths(users_path));
+        env::join_paths(folders).map_err(io::Error::other)
     }
 }
 
@@ -80,17 +99,18 @@ fn explain(program: &Path, error: &io::Error) -> String {
     }
 }
 
-/// Writes a shim for each runtime that needs a stack option, and puts them first on the path. The
-/// runtime then gets its option even when a script starts it.
-fn path_with_shims(users_path: &OsStr, folder: &Path) -> io::Result<OsString> {
-    for (runtime, option) in language::stack_options() {
-        if env::split_paths(users_path).any(|it| it.join(runtime).is_file()) {
-            let shim = folder.join(runtime);
-            let line = format!("PATH=${USERS_PATH}; exec {runtime} {option} \"$@\"");
-            fs::write(&shim, format!("#!/bin/sh\n{line}\n"))?;
-            fs::set_permissions(shim, Permissions::from_mode(0o700))?;
-        }
-    }
-    let folders = iter::once(folder.into()).chain(env::split_paths(users_path));
-    env::join_paths(folders).map_err(io::Error::other)
+fn stack_option(executable: &Path) -> Option<&'static str> {
+    language::of_runtime(executable)?.stack_option
+}
+
+/// The runtimes on the `PATH` that need a stack option. Their names may have any version, so the
+/// folders are listed.
+fn runtimes_to_shim(path: &OsStr) -> BTreeMap<String, &'static str> {
+    // An empty entry of the `PATH` means the working folder.
+    let folders = env::split_paths(path).flat_map(|folder| Path::new(".").join(folder).read_dir());
+    let runtime = |entry: fs::DirEntry| {
+        let option = stack_option(&entry.path()).filter(|_| entry.path().is_file())?;
+        Some((entry.file_name().into_string().ok()?, option))
+    };
+    folders.flatten().flatten().filter_map(runtime).collect()
 }

@@ -18,8 +18,8 @@ const MAX_RSS_UNIT: u64 = if cfg!(target_os = "macos") { 1 } else { 1024 };
 pub struct PeakMemory {
     /// The peak, in bytes.
     pub bytes: u64,
-    /// Whether the true peak may be lower. The kernel starts a child's peak at its parent's, which
-    /// hides any smaller one.
+    /// Whether the true peak may be lower. The kernel never reports a lower peak for a child than
+    /// its parent had when it forked.
     pub is_upper_bound: bool,
 }
 

@@ -15,8 +15,8 @@ use super::{
     interrupts::Interrupts,
     launcher::{self, Launcher},
     meter::{PeakMemory, UsageMeter},
-    symlink_farm::Mirror,
     streams::StandardStreams,
+    symlink_farm::SymlinkFarm,
     tree::ProcessTree,
 };
 use crate::{
@@ -76,7 +76,7 @@ pub enum Exit {
 pub struct Runner<'a> {
     pub limits: Limits,
     /// The folder that the solution runs in, if not our own working folder.
-    pub mirror: Option<Mirror>,
+    pub symlink_farm: Option<SymlinkFarm>,
     launcher: Launcher<'a>,
     deadline: Option<Instant>,
     process_tree: ProcessTree,
@@ -91,7 +91,7 @@ impl<'a> Runner<'a> {
         let (given_time, given_memory) = (solution.time_limit, solution.memory_limit);
         Ok(Self {
             limits: Limits { given_time, given_memory, ..Limits::default() },
-            mirror: None,
+            symlink_farm: None,
             launcher: Launcher::new(program, arguments, given_memory)?,
             deadline: solution.deadline,
             process_tree: ProcessTree::new()?,
@@ -103,8 +103,8 @@ impl<'a> Runner<'a> {
         self.interrupts.defer();
         let run = self.run_with_interrupts_deferred(input, purpose);
         if self.interrupts.is_pending() {
-            // The signal will end this process with no destructors run, so delete the mirror now.
-            self.mirror = None;
+            // The signal will end this process with no destructors run, so delete the farm now.
+            self.symlink_farm = None;
         }
         self.interrupts.resume()?;
         if self.is_past_deadline() {
@@ -115,8 +115,8 @@ impl<'a> Runner<'a> {
 
     fn run_with_interrupts_deferred(&mut self, input: &[u8], purpose: Purpose) -> Result<Run> {
         let (mut command, _shims) = self.launcher.command()?;
-        if let Some(mirror) = &self.mirror {
-            command.current_dir(&mirror.working_folder);
+        if let Some(farm) = &self.symlink_farm {
+            command.current_dir(&farm.working_folder);
         }
         let streams = StandardStreams::attach(&mut command, input)?;
         let mut meter = UsageMeter::start();
@@ -164,7 +164,7 @@ impl<'a> Runner<'a> {
                 sampled_at = Instant::now();
             }
             streams.trim_stderr();
-            self.mirror.as_mut().map(Mirror::watch_stdin).transpose()?;
+            self.symlink_farm.as_mut().map(SymlinkFarm::watch_stdin).transpose()?;
             let passed_limit = if meter.sampled_bytes > self.limits.memory().as_u64() {
                 Some(Exit::MemoryLimit)
             } else if streams.is_over_output_limit() {
@@ -187,7 +187,7 @@ impl<'a> Runner<'a> {
     fn sample(&mut self, meter: &mut UsageMeter) {
         let processes = self.process_tree.inspect();
         meter.sample(&processes);
-        let seen = || processes.iter().find_map(|process| language::run_by(process.exe()?));
+        let seen = || processes.iter().find_map(|process| language::of_runtime(process.exe()?));
         self.limits.language = self.limits.language.or_else(seen);
     }
 

@@ -1,7 +1,9 @@
 //! A working folder in which `dev/stdin` is standard input, as it is at the judge.
 //!
-//! The user's folder is not ours to write in. So that folder and its ancestors are rebuilt in a
-//! temporary one, from symbolic links to their entries. Any other relative path leads where it did.
+//! Some solutions open the relative path `dev/stdin`, with no leading slash, because that works at the
+//! judge. We must not create that file in the user's folder. So the solution runs in a symlink farm: a
+//! temporary copy of the working folder and its ancestors, in which each entry is a symbolic link to
+//! the original. Any other relative path still leads to the same file.
 
 use std::{
     env,
@@ -14,10 +16,10 @@ use std::{
 use nix::{libc::O_NONBLOCK, sys::stat::Mode, unistd::mkfifo};
 use tempfile::TempDir;
 
-/// Solutions open this path, which is standard input at the judge.
+/// At the judge, this relative path leads to standard input, as `/dev/stdin` does.
 pub const RELATIVE_STDIN: &str = "dev/stdin";
 
-pub struct Mirror {
+pub struct SymlinkFarm {
     pub working_folder: PathBuf,
     /// Whether the solution has opened `dev/stdin`. Until it does, that is a named pipe, because
     /// opening a pipe can be detected.
@@ -25,7 +27,7 @@ pub struct Mirror {
     _root: TempDir,
 }
 
-impl Mirror {
+impl SymlinkFarm {
     pub fn of_working_folder() -> io::Result<Self> {
         let (root, here) = (TempDir::new()?, env::current_dir()?);
         let image_of = |path: &Path| root.path().join(path.strip_prefix("/").unwrap_or(path));

@@ -25,7 +25,11 @@ use super::{
 
 const AFTER_HELP: &str = "Flags go before the command. The right answers are worked out in this \
     process, unless --addr names a server. That and the other connection flags, such as --timeout, \
-    are in `knight-client --help`.";
+    are in `knight-client --help`.
+
+Examples:
+  knight-client check ./solution
+  knight-client check --save failing.txt python3 solution.py";
 
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
@@ -41,12 +45,13 @@ pub struct Args {
     #[arg(long, env = "KNIGHT_SAVE", value_name = "FILE")]
     save: Option<PathBuf>,
 
-    /// CPU time for one input, not counting start-up [default: 1s, or more for a slower language
-    /// or a long input]
+    /// CPU time for one input, not counting start-up [default: 1s, or more for a long input or
+    /// where the judge allows the language more]
     #[arg(long, env = "KNIGHT_TIME_LIMIT", value_name = "TIME", value_parser = positive_duration)]
     time_limit: Option<Duration>,
 
-    /// Resident memory, children included [default: 256MiB, or more for a slower language]
+    /// Resident memory, children included [default: 256MiB, or more where the judge allows the
+    /// language more]
     #[arg(long, env = "KNIGHT_MEMORY_LIMIT", value_name = "SIZE", value_parser = memory)]
     memory_limit: Option<ByteSize>,
 

@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use humantime::format_duration;
-use knight_check::{Exit, Failure, Hint, Limits, Outcome, PeakMemory, Trial, Verdict, generate};
+use knight_check::{
+    Exit, Failure, Hint, LANGUAGES_WITH_UNCONFIRMED_LIMITS, Limits, Outcome, PeakMemory,
+    RUNTIMES_WITH_STACK_OPTION, Trial, Verdict, generate,
+};
 use knight_client_core::{Board, batch::Rules};
 use knight_input::wording::{count, printable};
 
@@ -98,9 +101,10 @@ fn explain(hint: Hint, stdout: &str) -> String {
             is not there.\nMake it read standard input."
                 .into()
         }
-        Hint::StackOverflow => "The stack ran out. Node and Java get the judge's only if they are \
+        Hint::StackOverflow => format!(
+            "The stack ran out. {RUNTIMES_WITH_STACK_OPTION} get the judge's only if they are \
             the command, or are found on the PATH, as by `#!/usr/bin/env node`."
-            .into(),
+        ),
         Hint::AlwaysCrashes => "The program fails like this even when it is given no cases.".into(),
         Hint::NeverFinishes => "The program does not finish even when it is given no cases.".into(),
     }
@@ -139,7 +143,8 @@ fn describe_limits(limits: &Limits) -> String {
     });
     let of_c = by_language.filter(|_| limits.language.is_none()).map(|which| {
         format!(
-            "For {which}, C's figures were used. The judge may allow Go, C#, Ruby or others more.\n"
+            "For {which}, C's figures were used. \
+            The judge may allow {LANGUAGES_WITH_UNCONFIRMED_LIMITS} more.\n"
         )
     });
     let start_up = limits.start_up.map(|time| {
