@@ -35,6 +35,28 @@ fn unknown_columns_are_listed_with_a_flag_that_works() {
 }
 
 #[test]
+fn the_suggested_columns_follow_the_axes_that_the_names_give() {
+    // Every table holds the move from 0,1 to 2,0.
+    for table in [
+        "Robot,Pick Row,Pick Col,Drop Row,Drop Col\nA,1,0,0,2\n",
+        "Robot,Pick Row,Pick Col,Drop Row,Drop Col,Weight\nA,1,0,0,2,5\n",
+        "Robot,Pick Row,Pick Col,Drop Row,Drop Col\n17,1,0,0,2\n",
+        "pickRow,dropRow,dropCol,pickCol\n1,0,2,0\n",
+        "y_pick,x_pick,x_drop,y_drop\n1,0,2,0\n",
+        "pr,pc,qr,qc\n1,0,0,2\n",
+        "start_y,start_x,a,b\n1,0,2,0\n",
+        "p,q,s,t\n0,1,2,0\n",
+    ] {
+        let advice = message(run("", table), 1);
+        let (_, flag) = advice.split_once("(x is the column and y the row), as in ").unwrap();
+        let output = run(&format!("--size 3x2 --route {flag}"), table).fails(0, "");
+        assert_eq!(output, "1 0,1 2,0\n", "{advice}");
+    }
+    let one_square = message(run("--from 0,1", "Robot,Drop Row,Drop Col\nR2,0,2\n"), 1);
+    assert!(one_square.ends_with("--columns target_x=3,target_y=2"), "{one_square}");
+}
+
+#[test]
 fn a_size_for_a_table_with_unknown_columns_gets_the_same_message() {
     let table = "unit,spawn,chest\nA,a1,h8\n";
     assert_eq!(message(run("--size 9", table), 2), message(run("", table), 1));

@@ -3,15 +3,13 @@
 use super::{
     candidate::{Candidate, DELIMITERS},
     line::{Line, starts_like_a_case},
-    names::{Name, Subject},
-    roles,
+    roles, suggestion,
 };
 use crate::{
     board,
     error::InputError,
     lines::Lines,
     options::{Format, Options},
-    squares,
     table::{Columns, Row},
 };
 
@@ -63,15 +61,17 @@ impl Advice {
 /// The error for a half-understood header above this row.
 pub fn refusal(candidate: &Candidate, row: &[u8], options: &Options) -> InputError {
     let names = &candidate.header.names;
-    let example = example_columns(names, &Row::of(row, candidate.header.delimiter), options);
+    let example = suggestion::columns(names, &Row::of(row, candidate.header.delimiter), options);
     let problem = format!("the header {}", candidate.fault.as_deref().unwrap_or_default());
     InputError::new(header_problem(candidate.start.line, &problem, names, example.as_ref()))
 }
 
 fn header_problem(line: u64, problem: &str, names: &[String], example: Option<&Columns>) -> String {
     let flag = example.map_or("start=NAME,target=NAME".into(), |it| roles::as_flag(names, it));
+    let has_axes = example.is_some_and(Columns::has_coordinates);
+    let axes = if has_axes { " (x is the column and y the row)" } else { "" };
     format!(
-        "line {line}: {problem}; the columns are {}; say which to use, as in --columns {flag}",
+        "line {line}: {problem}; the columns are {}; say which to use{axes}, as in --columns {flag}",
         roles::list(names)
     )
 }
@@ -89,7 +89,7 @@ fn unknown_header(line: &Line, below: &Line, options: &Options) -> Option<String
         let names: Vec<String> = has_index.then(String::new).into_iter().chain(names).collect();
         let is_header =
             names.len() > 1 && names.len() == row.cells.len() && !names.iter().any(is_value);
-        let example = example_columns(&names, &row, options).filter(|_| is_header)?;
+        let example = suggestion::columns(&names, &row, options).filter(|_| is_header)?;
         Some(header_problem(
             line.start.line,
             "cannot tell which columns hold the squares",
@@ -97,38 +97,6 @@ fn unknown_header(line: &Line, below: &Line, options: &Options) -> Option<String
             Some(&example),
         ))
     })
-}
-
-/// Columns that would make a case of the row: its first squares, or else its last numbers.
-fn example_columns(names: &[String], row: &Row, options: &Options) -> Option<Columns> {
-    let fixed = options.fixed_ends;
-    let ends = if fixed.start || fixed.target { 1 } else { 2 };
-    let cells = || row.cell_texts().into_iter().take(names.len()).enumerate();
-    let squares: Vec<usize> =
-        cells().filter(|(_, cell)| squares::square(cell).is_some()).map(|(at, _)| at).collect();
-    let numbers: Vec<(usize, f64)> =
-        cells().filter_map(|(at, cell)| Some((at, cell.parse().ok()?))).collect();
-
-    let mut columns = Columns::default();
-    let mut found: Vec<Vec<usize>> = if squares.len() >= ends {
-        squares[..ends].iter().map(|&at| vec![at]).collect()
-    } else {
-        let (others, coordinates) = numbers.split_at(numbers.len().checked_sub(2 * ends)?);
-        let is_side = |&&(_, side): &&(usize, f64)| coordinates.iter().all(|&(_, it)| it < side);
-        columns.size.extend(others.last().filter(is_side).map(|&(at, _)| at));
-        coordinates.chunks(2).map(|end| end.iter().map(|&(at, _)| at).collect()).collect()
-    };
-    let is_target =
-        |&at: &usize| Name::read(&names[at]).is_some_and(|it| it.subject == Subject::Target);
-    if fixed.start || (ends == 2 && found[0].iter().any(is_target)) {
-        columns.target = found.remove(0);
-    } else {
-        columns.start = found.remove(0);
-    }
-    if let Some(other) = found.pop() {
-        *(if columns.start.is_empty() { &mut columns.start } else { &mut columns.target }) = other;
-    }
-    Some(columns)
 }
 
 /// Judge input that starts with a side and a square on that board, or with a whole case.

@@ -20,6 +20,7 @@ mod line;
 mod names;
 mod notes;
 mod roles;
+mod suggestion;
 
 use std::cmp::Reverse;
 

@@ -129,6 +129,35 @@ impl Name {
     }
 }
 
+/// A name that says which axis its column holds, though not necessarily of what, as `Pick Row` does.
+pub struct Coordinate {
+    pub axis: Part,
+    /// The letters and digits of the name, without those of the axis.
+    pub stem: String,
+}
+
+impl Coordinate {
+    /// The axis is a word of the name, or else its last or first letters, as in `pickX` or `r1`.
+    pub fn read(cell: &str) -> Option<Self> {
+        let words: Vec<String> =
+            cell.split(|it: char| !it.is_alphanumeric()).map(letters).collect();
+        let as_word = words.iter().enumerate().rev().find_map(|(at, word)| {
+            let axis = short_part(word).filter(|&part| part != Part::Whole)?;
+            Some(Self { axis, stem: words[..at].concat() + &words[at + 1..].concat() })
+        });
+        let name = words.concat();
+        // So many words start or end in `r` or `c` that those count only in a name of two characters.
+        let short: &[&str] = if name.len() == 2 { &["r", "c"] } else { &[] };
+        let as_affix = || {
+            ["column", "col", "row", "x", "y"].iter().chain(short).find_map(|affix| {
+                let stem = name.strip_suffix(affix).or_else(|| name.strip_prefix(affix))?;
+                Some(Self { axis: short_part(affix)?, stem: stem.to_owned() })
+            })
+        };
+        as_word.or_else(as_affix)
+    }
+}
+
 /// The name without its letter case, spaces and punctuation.
 pub fn letters(name: &str) -> String {
     name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
