@@ -1,6 +1,6 @@
 //! A new user's first attempts. Each gets one short message with the command to type.
 
-use knight_tests::{Finished, client};
+use knight_tests::{Finished, client, repository};
 
 fn run(args: &str, input: &str) -> Finished {
     client(&args.split_whitespace().collect::<Vec<_>>(), input)
@@ -60,6 +60,17 @@ fn the_suggested_columns_follow_the_axes_that_the_names_give() {
 fn a_size_for_a_table_with_unknown_columns_gets_the_same_message() {
     let table = "unit,spawn,chest\nA,a1,h8\n";
     assert_eq!(message(run("--size 9", table), 2), message(run("", table), 1));
+}
+
+#[test]
+fn unknown_columns_name_their_file_with_or_without_a_board() {
+    let path = |name: &str| repository().join("docs/examples").join(name).display().to_string();
+    let (table, board) = (path("orders.csv"), path("board.txt"));
+    let without_board = message(client(&[&table], ""), 1);
+    assert!(without_board.starts_with(&format!("{table}: line 1: cannot tell")), "{without_board}");
+    for flag in [["--board", &board], ["--size", "9"]] {
+        assert_eq!(message(client(&[flag[0], flag[1], &table], ""), 2), without_board);
+    }
 }
 
 #[test]

@@ -143,10 +143,11 @@ impl Args {
     /// Waits for the first lines, since they decide which flags apply. `prepared` is the board that
     /// [`Self::prepare`] returned.
     pub fn open(&self, source: Source, prepared: Option<Board>) -> Result<Input> {
+        let label = source.label.clone();
         let reader = Reader::open(source, &self.reader_options()?)?;
         let (start, target) = self.fixed_ends(reader.parts())?;
         let board = if reader.parts().size {
-            self.refuse_board_flags(&reader)?;
+            self.refuse_board_flags(&reader, &label)?;
             None
         } else {
             Some(prepared.map_or_else(|| self.load_board(), Ok)?)
@@ -189,7 +190,7 @@ impl Args {
     }
 
     /// Reports the flags that choose a board, for input whose cases each have their own.
-    fn refuse_board_flags(&self, reader: &Reader) -> Result<()> {
+    fn refuse_board_flags(&self, reader: &Reader, label: &str) -> Result<()> {
         let Some(flag) = self.board.board_flag() else { return self.board.refuse_blocked_flag() };
         let problem = if reader.column_names().is_some() {
             "cannot apply: the table gives each case its own size; see --columns"
@@ -199,7 +200,7 @@ impl Args {
         Err(CommandError::Usage(match reader.advice() {
             None => format!("{flag} {problem}"),
             Some(Advice::Hint(hint)) => format!("{flag} {problem}; {hint}"),
-            Some(Advice::Diagnosis(diagnosis)) => diagnosis.clone(),
+            Some(Advice::Diagnosis(diagnosis)) => format!("{label}{diagnosis}"),
         }))
     }
 
