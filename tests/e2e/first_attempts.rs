@@ -91,6 +91,13 @@ fn judge_input_without_its_count_is_told_so() {
 }
 
 #[test]
+fn a_count_beside_a_side_of_three_digits_is_told_to_stand_alone() {
+    let advice = message(run("", "1 100\n0 0\n30 50\n"), 1);
+    assert!(advice.contains("or put the count on a line of its own"), "{advice}");
+    assert_eq!(run("", "1\n100\n0 0\n30 50\n").ok(), "28\n");
+}
+
+#[test]
 fn a_rectangle_in_a_table_gets_plain_sentences_and_the_flag() {
     let table = "width,height,x1,y1,x2,y2\n20,12,0,0,19,11\n";
     let expected = [

@@ -36,7 +36,10 @@ pub fn count(first_line: &Line, format: Format) -> Result<Option<u64>> {
     let [first, rest @ ..] = &first_line.words[..] else { return Ok(None) };
     let count = if first_line.is_numbers() && are_thousands(rest, format) {
         let problem = "the count seems to have a thousands separator, expected plain digits";
-        Err(format!("{problem}: write 1000, not 1,000"))
+        // `1 100` may be 1,100 cases, or one case on a board of side 100.
+        let has_side = format == Format::Judge && !rest[0].starts_with('0');
+        let or_else = if has_side { ", or put the count on a line of its own" } else { "" };
+        Err(format!("{problem}: write 1000, not 1,000{or_else}"))
     } else if format == Format::Judge
         || (rest.is_empty() && !first.starts_with(char::is_alphabetic))
     {
