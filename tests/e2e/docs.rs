@@ -2,7 +2,7 @@
 
 use std::{fs, path::PathBuf};
 
-use knight_tests::{flags, manual, repository};
+use knight_tests::{Client, binary, command, flags, manual, repository};
 
 fn reference_pages() -> Vec<PathBuf> {
     [manual::pages_in("docs"), manual::pages_in(".")].concat()
@@ -68,5 +68,20 @@ fn every_flag_is_documented() {
                 assert!(text.contains(&format!("`--{flag}")), "{program} --{flag}");
             }
         }
+    }
+}
+
+#[test]
+fn every_help_ends_with_one_or_two_examples() {
+    let subcommands = ["", "show", "map", "gen", "health", "completions"];
+    let commands = subcommands.map(|subcommand| ("knight-client", subcommand));
+    for (program, subcommand) in commands.into_iter().chain([("knight-server", "")]) {
+        let mut asking = command(binary(program));
+        asking.args(subcommand.split_whitespace()).arg("--help");
+        let help = Client::spawn(&mut asking).finish().ok();
+        let examples = help.split_once("\nExamples:\n").map_or("", |(_, examples)| examples);
+        assert!(matches!(examples.lines().count(), 1 | 2), "{help}");
+        let name = format!("{program} {subcommand}");
+        assert!(examples.lines().all(|example| example.contains(&name)), "{help}");
     }
 }

@@ -34,13 +34,41 @@ use self::{
 /// The commands that do not use the service.
 const OFFLINE: [&str; 2] = ["gen", "completions"];
 
-const EXIT_CODES: &str =
-    "Exit codes: 0 all answered, 1 bad input or a failed check, 2 bad usage, 3 the service failed";
+const AFTER_HELP: &str = "\
+Exit codes: 0 all answered, 1 bad input or a failed check, 2 bad usage, 3 the service failed
+
+Examples:
+  echo e2 e4 | knight-client --format pairs
+  knight-client trips.csv --append > answers.csv";
+
+const SHOW_EXAMPLES: &str = "\
+Examples:
+  knight-client show a1 h8
+  knight-client show 0,0 30,50 --size 100 --image route.svg";
+
+const MAP_EXAMPLES: &str = "\
+Examples:
+  knight-client map a1
+  knight-client map 0,0 --size 40x30 --image map.svg";
+
+const GEN_EXAMPLES: &str = "\
+Examples:
+  knight-client gen --cases 1000 --seed 7 > cases.txt
+  knight-client gen --kind edge | knight-client";
+
+const HEALTH_EXAMPLES: &str = "\
+Examples:
+  knight-client health --addr 127.0.0.1:50051";
+
+const COMPLETIONS_EXAMPLES: &str = "\
+Examples:
+  source <(knight-client completions bash)
+  knight-client completions fish > ~/.config/fish/completions/knight-client.fish";
 
 /// How few moves does a knight need? Reads cases and prints an answer a line
 #[derive(Parser)]
 #[command(name = "knight-client", version)]
-#[command(after_help = EXIT_CODES)]
+#[command(after_help = AFTER_HELP)]
 struct Cli {
     #[command(flatten)]
     solve: solve::Args,
@@ -55,17 +83,22 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Draw a shortest route
+    #[command(after_help = SHOW_EXAMPLES)]
     Show(show::Args),
     /// Print the distance from one square to every square
+    #[command(after_help = MAP_EXAMPLES)]
     Map(map::Args),
     /// Write judge input
+    #[command(after_help = GEN_EXAMPLES)]
     Gen(generate::Args),
     /// Judge a solution, and find the smallest input that it fails on
     #[cfg(unix)]
     Check(check::Args),
     /// Ask whether a server is serving: exit 0 if so, 3 if not
+    #[command(after_help = HEALTH_EXAMPLES)]
     Health,
     /// Write a completion script for a shell
+    #[command(after_help = COMPLETIONS_EXAMPLES)]
     Completions { shell: Shell },
 }
 
