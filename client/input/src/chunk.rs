@@ -60,7 +60,7 @@ pub enum SlotKind {
     /// The header, or a repetition of it.
     Header,
     /// A line of dashes, as Markdown has under its header.
-    Rule,
+    HorizontalRule,
     /// A case or a bad row.
     Case,
     /// Any other row of cells, such as an empty row or a row of totals.

@@ -27,8 +27,8 @@ pub struct Judge {
     before: usize,
     /// How many numbers the current line has had.
     on_line: usize,
-    /// The line of the count, once it has been passed. If cases follow on that line, the line is a
-    /// run: any number of cases with no breaks between them.
+    /// The line of the count, once it has been passed. Unlike other lines, it may hold any number
+    /// of cases.
     count_line: Option<u64>,
     /// The last line on which a comment began.
     commented_line: u64,
@@ -37,7 +37,7 @@ pub struct Judge {
 }
 
 impl Judge {
-    /// Reads the text that has arrived. A run may never end, so a partial line is read too.
+    /// Reads the text that has arrived. The count's line may never end, so a partial line is read too.
     pub fn read(&mut self, lines: &mut Lines, collector: &mut Collector) -> Result<()> {
         let notation = collector.shared.numbers;
         loop {
@@ -107,8 +107,8 @@ impl Judge {
             return Ok(());
         }
         let found = || count(self.on_line as u64, "number");
-        // A run may break off only where a case could end a line anyway, and only in the first
-        // case: later, a break is the only sign that a number is missing somewhere in the run.
+        // The count's line may end inside a case only if that is the first case. In a later case, the
+        // break is the only sign that a number is missing somewhere on the line.
         if Some(line) == self.count_line && collector.cases_read > 0 {
             let cause = "the line has a number too few or too many";
             let problem = format!("found {} at the end of the line, expected 5: {cause}", found());

@@ -60,7 +60,7 @@ pub fn is_separator(character: char) -> bool {
 }
 
 /// Whether the text is blank or a horizontal rule, such as `---`. A lone dash is a missing value.
-pub fn is_rule(text: &str) -> bool {
+pub fn is_horizontal_rule(text: &str) -> bool {
     let is_drawn = |mark| matches!(mark, '-' | '=' | '+' | ':' | '|');
     text.chars().all(|mark| is_separator(mark) || is_drawn(mark)) && text != "-"
 }

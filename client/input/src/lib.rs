@@ -5,7 +5,8 @@
 //! # Main types
 //!
 //! A [`Source`] is a file or standard input. [`Reader::open`] reads its first lines and decides,
-//! with the help of the [`Options`], whether they begin judge input, pairs, lone squares or a table.
+//! with the help of the [`Options`], whether they begin judge input, pairs, a list of squares or a
+//! table.
 //! [`Reader::read`] then delivers a [`Chunk`] for each read of the source. A chunk holds
 //! [`WrittenCase`](notation::WrittenCase)s, the rows that could not be read, and notes for the user.
 //! [`board::read`] reads a board file.
@@ -39,7 +40,7 @@
 //!
 //! - The layout is decided once. No parser changes its mind after the first case.
 //! - No row of a table vanishes: it is a case, a bad row, or the subject of a note. Only blank
-//!   lines, one rule under the header and empty rows at the end pass in silence.
+//!   lines, one horizontal rule under the header and empty rows at the end pass in silence.
 //! - A guess is never silent. If text can be read in two ways, a note says which was taken, or the
 //!   row is bad.
 //! - A case is delivered as soon as its text has arrived, and the cases do not depend on where one
@@ -71,7 +72,7 @@ pub mod wording;
 pub use self::{
     chunk::{BadRow, Chunk, Slot, SlotKind, TableText},
     error::InputError,
-    options::{BoardChoice, ColumnChoice, ColumnMap, FixedEnds, Format, Options},
+    options::{BoardChoice, ColumnChoice, ColumnMap, FixedEndpoints, Format, Options},
     reader::{Parts, Reader},
     sniff::Advice,
     source::Source,

@@ -59,9 +59,9 @@ pub struct Shared {
     pub numbers: Notation,
     /// The height of the shared board. It is not used if each case has a side of its own.
     pub height: i32,
-    /// The start of every case, if that end is fixed.
+    /// The start of every case, if that endpoint is fixed.
     pub start: Option<WrittenSquare>,
-    /// The target of every case, if that end is fixed.
+    /// The target of every case, if that endpoint is fixed.
     pub target: Option<WrittenSquare>,
 }
 
@@ -88,7 +88,7 @@ impl From<WrittenCase> for BareCase {
 }
 
 impl Shared {
-    /// Completes the case of one line. A line that has one square gives it for both ends.
+    /// Completes the case of one line. A line that has one square gives it for both endpoints.
     #[inline]
     pub(crate) fn case(
         &self,

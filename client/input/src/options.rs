@@ -13,8 +13,8 @@ pub struct Options {
     pub columns: ColumnChoice,
     /// Where the board of a table comes from.
     pub board: BoardChoice,
-    /// The ends that the caller can supply, so that a table needs no column for them.
-    pub fixed_ends: FixedEnds,
+    /// The endpoints that the caller can supply, so that a table needs no column for them.
+    pub fixed_endpoints: FixedEndpoints,
     /// Whether each chunk of a table also carries its text, so that the table can be written back.
     pub keep_text: bool,
 }
@@ -27,7 +27,7 @@ pub enum Format {
     Judge,
     /// Two squares a line.
     Pairs,
-    /// One square a line. The other end is fixed.
+    /// One square a line. The other endpoint is fixed.
     Squares,
 }
 
@@ -55,9 +55,9 @@ pub enum BoardChoice {
     Required,
 }
 
-/// The ends of a case that the caller can supply.
+/// The endpoints of a case that the caller can supply.
 #[derive(Clone, Copy, Default)]
-pub struct FixedEnds {
+pub struct FixedEndpoints {
     /// The caller has a start.
     pub start: bool,
     /// The caller has a target.
@@ -106,7 +106,7 @@ impl ColumnMap {
 impl FromStr for ColumnMap {
     type Err = String;
 
-    /// Whether the roles make up a whole case is checked later, since one end may be fixed.
+    /// Whether the roles make up a whole case is checked later, since one endpoint may be fixed.
     fn from_str(text: &str) -> Result<Self, String> {
         let entry = |item: &str| {
             let (role, column) = item.split_once('=').unwrap_or((item, ""));

@@ -1,4 +1,4 @@
-//! Pairs: a case a line, `e2 e4` or `x y x y`. If all cases share one end, a line has just the other.
+//! Pairs: a case a line, `e2 e4` or `x y x y`. If all cases share one endpoint, a line has just the other.
 
 use crate::{
     collector::Collector,
@@ -17,9 +17,9 @@ const TWO_SQUARES: &str = "two squares: \"e2 e4\" or \"x y x y\"";
 /// Reads the lines that have arrived.
 pub fn read(lines: &mut Lines, collector: &mut Collector) -> Result<()> {
     let has_one_end = collector.shared.start.or(collector.shared.target).is_some();
-    // With both ends known to be `None`, the fast loops are compiled without tests for a fixed end.
+    // With both endpoints known to be `None`, the fast loops are compiled without tests for a fixed endpoint.
     let shared = Shared { start: None, target: None, ..collector.shared };
-    let case = |(ends, length), line| (shared.case(None, ends, line), length);
+    let case = |(endpoints, length), line| (shared.case(None, endpoints, line), length);
     loop {
         if !has_one_end {
             fast_path::take(lines, collector, |text, line| Some(case(numeric_pair(text)?, line)));
@@ -29,7 +29,7 @@ pub fn read(lines: &mut Lines, collector: &mut Collector) -> Result<()> {
         let Some(text) = lines.line().map(lexer::text) else { return Ok(()) };
         // One word more than a case can have is enough to refuse the line.
         let words: Vec<&str> = lexer::words(&text).take(5).collect();
-        let (ends, expected) = match words[..] {
+        let (endpoints, expected) = match words[..] {
             [] => continue,
             [first, ..] if collector.remaining() == 0 => {
                 return Err(collector.left_over(line, first));
@@ -38,7 +38,7 @@ pub fn read(lines: &mut Lines, collector: &mut Collector) -> Result<()> {
             _ => (squares::two(&words), TWO_SQUARES),
         };
         let problem = || format!("found {}, expected {expected}", quoted(&words.join(" ")));
-        let ends = ends.ok_or_else(|| collector.error(line, &problem()))?;
-        collector.push(collector.shared.case(None, ends, line));
+        let endpoints = endpoints.ok_or_else(|| collector.error(line, &problem()))?;
+        collector.push(collector.shared.case(None, endpoints, line));
     }
 }

@@ -50,7 +50,8 @@ impl Reader {
         Ok(Self { label, is_terminal, lines, layout })
     }
 
-    /// Which parts of a case the input gives. Lone squares give none: they may be either end.
+    /// Which parts of a case the input gives. A list of squares gives none, since its squares may be
+    /// starts or targets.
     #[must_use]
     pub fn parts(&self) -> Parts {
         match &self.layout.parser {

@@ -17,7 +17,7 @@ use super::{
     error::{CommandError, Result},
     explain,
     flags::{
-        BoardFlags, ConnectionFlags, EndFlags,
+        BoardFlags, ConnectionFlags, EndpointFlags,
         setting::{self, Setting, SettingParser},
         square_arguments,
     },
@@ -35,7 +35,7 @@ pub struct Args {
     squares: Vec<String>,
 
     #[command(flatten)]
-    ends: EndFlags,
+    endpoints: EndpointFlags,
 
     #[command(flatten)]
     board: BoardFlags,
@@ -60,12 +60,12 @@ impl Args {
     }
 
     /// The start and the target. `words` gives whichever of them `--from` and `--to` do not.
-    fn ends(&self, words: &[String]) -> Result<[Option<WrittenSquare>; 2]> {
-        let (from, to) = (self.ends.from.as_ref(), self.ends.to.as_ref());
+    fn endpoints(&self, words: &[String]) -> Result<[Option<WrittenSquare>; 2]> {
+        let (from, to) = (self.endpoints.from.as_ref(), self.endpoints.to.as_ref());
         let is_start_fixed = setting::is_flag(from) || (from.is_some() && to.is_none());
         let [start, target] = match square_arguments(["FROM", "TO"], words) {
             Ok([_, None]) | Err(_) if is_start_fixed => [None, square_arguments(["TO"], words)?[0]],
-            ends => ends?,
+            endpoints => endpoints?,
         };
         if start.is_some() {
             setting::refuse_flag(from, "--from cannot apply: FROM is given too")?;
@@ -82,7 +82,7 @@ pub fn run(args: &Args, connection: &ConnectionFlags) -> Result<()> {
         [side, squares @ ..] if squares.len() == 4 => (args.board.with_side(side)?, squares),
         words => (args.board.clone(), words),
     };
-    let [from, to] = args.ends(words)?;
+    let [from, to] = args.endpoints(words)?;
     let svg_path = args.svg_path()?;
     let BoardFile { board, start, target, .. } = flags.load_board()?;
     let (start, notation) = flags.square("FROM", from, start, &board)?;

@@ -2,7 +2,7 @@
 
 use super::{
     candidate::{Candidate, DELIMITERS},
-    line::{Line, starts_like_a_case},
+    line::{Line, looks_like_value},
     roles, suggestion,
 };
 use crate::{
@@ -79,7 +79,7 @@ fn header_problem(line: u64, problem: &str, names: &[String], example: Option<&C
 /// A line of names, none of them known, above a row that has the makings of a case.
 fn unknown_header(line: &Line, below: &Line, options: &Options) -> Option<String> {
     let is_value =
-        |name: &String| starts_like_a_case(name.trim_matches(|it: char| !it.is_alphanumeric()));
+        |name: &String| looks_like_value(name.trim_matches(|it: char| !it.is_alphanumeric()));
     DELIMITERS.into_iter().find_map(|delimiter| {
         let names = Row::of(line.text.as_bytes(), delimiter).cell_texts();
         let row = Row::of(below.text.as_bytes(), delimiter);
@@ -110,14 +110,14 @@ fn missing_count(data: &[Line]) -> Option<String> {
     (is_case && is_on_board).then(|| {
         format!(
             "line {}: the count of cases is missing; put it first, as in \
-             printf '1\\n8\\n0 0\\n7 0\\n' | knight-client, or for lone squares add --from or --to",
+             printf '1\\n8\\n0 0\\n7 0\\n' | knight-client, or add --from or --to for a list of squares",
             data[0].start.line
         )
     })
 }
 
 fn hint(seen: &[Line], format: Format) -> Option<&'static str> {
-    let is_title = |line: &Line| !line.starts_like_a_case() && !line.is_pair();
+    let is_title = |line: &Line| !line.starts_with_value() && !line.is_pair();
     let first_case = seen.last()?;
     if seen.iter().any(|line| is_title(line) && line.has_cells()) {
         Some(NAME_THE_COLUMNS)
@@ -126,7 +126,7 @@ fn hint(seen: &[Line], format: Format) -> Option<&'static str> {
     } else if format == Format::Squares {
         None
     } else if first_case.is_square() {
-        Some("for lone squares, give the other end with --from or --to")
+        Some("if each line is one square, give the other end with --from or --to")
     } else {
         seen.iter().any(is_title).then_some("start a title with #; for a header, see --columns")
     }

@@ -1,7 +1,7 @@
 //! A header candidate: a line that is split at a delimiter and taken for the names of columns.
 
 use super::{
-    line::{Line, LineKind, starts_like_a_case},
+    line::{Line, LineKind, looks_like_value},
     names::{Name, Subject},
     roles::{self, NamedColumn, Roles},
 };
@@ -34,7 +34,8 @@ pub struct Candidate {
     text: Vec<u8>,
 }
 
-/// The first row under a candidate, after blank lines, comments, rules and one count.
+/// The first row under a candidate, after blank lines, comments, horizontal rules and one
+/// count.
 pub struct RowBelow {
     /// The row's first line.
     pub line: Line,
@@ -129,12 +130,12 @@ impl Candidate {
     pub fn join_upper_row(&mut self, upper: &Line, options: &Options) -> Result<bool> {
         let Header { delimiter, names, columns, .. } = &self.header;
         let upper_names = Row::of(upper.text.as_bytes(), *delimiter).cell_texts();
-        let is_bare = |&(_, name): &NamedColumn| name.subject == Subject::EitherEnd;
-        let has_bare_names = self.used_names().any(|column| is_bare(&column));
+        let is_unqualified = |&(_, name): &NamedColumn| name.subject == Subject::EitherEndpoint;
+        let has_unqualified_names = self.used_names().any(|column| is_unqualified(&column));
         let is_upper_row = upper.end.line == self.start.line
             && upper_names.len() == names.len()
             && upper_names.iter().filter(|name| !name.is_empty()).count() > 1
-            && (has_bare_names || *delimiter != b' ')
+            && (has_unqualified_names || *delimiter != b' ')
             && !self.is_mapped
             && !self.is_comment;
         if !is_upper_row {
@@ -148,7 +149,7 @@ impl Candidate {
                 self.upper_line = Some(upper.start.line);
                 Ok(true)
             }
-            Err(fault) if has_bare_names && columns.has_both_ends() => {
+            Err(fault) if has_unqualified_names && columns.has_both_endpoints() => {
                 let advice = "keep one header row, or give the columns by number with --columns";
                 Err(InputError::at(upper.start.line, format!("the header {fault}; {advice}")))
             }
@@ -170,7 +171,7 @@ impl Candidate {
         let names = self.filled_names();
         let is_as_wide =
             self.cells_in(below) == self.header.names.len() || below.line.words.len() == names;
-        is_as_wide && names > 1 && below.line.may_be_mistyped(Format::Pairs)
+        is_as_wide && names > 1 && below.line.contains_coordinates(Format::Pairs)
     }
 
     pub fn cells_in(&self, below: &RowBelow) -> usize {
@@ -216,14 +217,14 @@ impl Candidate {
     /// Whether a line under the candidate is a count. `1,,` is a row that has only its id, unless
     /// the table has no column that an id could be in.
     fn is_count(&self, line: &Line) -> bool {
-        let is_row_due = self.is_complete() && (self.is_mapped || !self.adds_nothing());
-        line.count().is_some() && !(is_row_due && line.has_delimiter())
+        let may_have_id_column = self.is_complete() && (self.is_mapped || !self.adds_nothing());
+        line.count().is_some() && !(may_have_id_column && line.has_delimiter())
     }
 
     /// Whether the line is a case, or is no sentence and has a value in a mapped column.
     fn holds_values(&self, line: &Line) -> bool {
         let Header { delimiter, names, columns, .. } = &self.header;
-        let has_value = columns.used().any(|index| starts_like_a_case(&names[index]));
+        let has_value = columns.used().any(|index| looks_like_value(&names[index]));
         let is_cells = *delimiter != b' ' || line.is_numbers();
         self.is_mapped && ((has_value && is_cells) || self.header.case(&self.row()).is_ok())
     }

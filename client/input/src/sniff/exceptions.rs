@@ -10,14 +10,14 @@ use super::{
 };
 use crate::options::{ColumnChoice, Format, Options};
 
-/// To rule 1. `1,,` / `2,a1,h8` with `--columns start=2,target=3` has no count: its first row has
-/// an id and nothing else.
+/// Exception to rule 1: `1,,` / `2,a1,h8` with `--columns start=2,target=3` has no count. Its first
+/// row has an id and nothing else.
 pub fn is_numbered_row_with_only_an_id(line: &Line, options: &Options) -> bool {
     options.columns.is_required() && options.columns.is_by_number() && line.has_delimiter()
 }
 
-/// To rule 2. `1 0 0 7 0` can be a row if a map gives its columns. But a map that is only preferred
-/// does not apply under a count, because numbered columns would fit `1` / `8 0 0 7 0` too.
+/// Exception to rule 2: `1 0 0 7 0` can be a row if a map gives its columns. But a map that is only
+/// preferred does not apply under a count, because it would fit `1` / `8 0 0 7 0` too.
 pub fn map_applies_to_numbers(options: &Options, has_count: bool) -> bool {
     match options.columns {
         ColumnChoice::ByName => false,
@@ -26,31 +26,32 @@ pub fn map_applies_to_numbers(options: &Options, has_count: bool) -> bool {
     }
 }
 
-/// To rule 2: a complete line above a row that fits, which is still no header.
+/// Exception to rule 2: a complete line above a row that fits, which is still no header.
 pub fn is_title_despite_fit(candidate: &Candidate, below: &RowBelow, options: &Options) -> bool {
     if candidate.is_mapped {
         options.columns.is_by_number()
             && (has_identical_cells(candidate)
                 || fits_only_by_a_trailing_space(candidate, below, options))
     } else {
-        is_remark_on_judge_input(candidate, below)
+        only_describes_judge_input(candidate, below)
     }
 }
 
-/// To rule 2. In `Routes from depot to customer` / `# x1 y1 x2 y2` / `0 0 7 0`, the title already
-/// names a start and a target, and the comment stays a comment unless the rows need it. That decides
-/// which table `--append` writes.
-pub fn is_needless_under_title(candidate: &Candidate, below: &RowBelow, options: &Options) -> bool {
+/// Exception to rule 2: a comment that names columns is no header if the rows mean the same without
+/// it. This applies only under a title that also names a start and a target, as in
+/// `Routes from depot to customer` / `# x1 y1 x2 y2` / `0 0 7 0`. The answers are the same either way,
+/// but `--append` writes a new table instead of adding columns to the comment.
+pub fn is_redundant_comment(candidate: &Candidate, below: &RowBelow, options: &Options) -> bool {
     let is_by_number = candidate.is_mapped && options.columns.is_by_number();
     let is_judge_input = below.count.is_some() && !candidate.header.columns.size.is_empty();
     let is_read_alike =
-        candidate.adds_nothing() && (below.line.is_whole_case(options) || is_judge_input);
+        candidate.adds_nothing() && (below.line.parses_as_case(options) || is_judge_input);
     candidate.is_comment && (is_by_number || is_read_alike)
 }
 
-/// To rule 2: a complete line above a row that does not fit, which is still the header. The row is
-/// then a bad case, as in `from,to` / `a1,`. `next` is that row, taken as a header candidate.
-pub fn is_header_despite_misfit(
+/// Exception to rule 2: a complete line above a row that does not fit, which is still the header.
+/// The row is then a bad case, as in `from,to` / `a1,`. `next` is that row as a header candidate.
+pub fn is_header_above_bad_row(
     candidate: &Candidate,
     below: &RowBelow,
     next: Option<&Candidate>,
@@ -58,7 +59,8 @@ pub fn is_header_despite_misfit(
 ) -> bool {
     let is_above_header = next.is_some_and(Candidate::is_complete);
     if candidate.is_mapped && options.columns.is_by_number() {
-        // Any line is complete by numbers, so it must at least have cells.
+        // Columns that are given by number match any line with enough words, even a sentence. So a
+        // header must also have a delimiter other than a space, and names that differ.
         candidate.is_delimited() && !has_identical_cells(candidate)
     } else if candidate.is_mapped {
         // The user has named this very line.
@@ -72,7 +74,7 @@ pub fn is_header_despite_misfit(
     }
 }
 
-/// To rule 5: a title that names a column and is as wide as the data, which is still skipped.
+/// Exception to rule 3: a title that names a column and is as wide as the data, which is still skipped.
 pub fn is_harmless(title: &Candidate, below: &RowBelow, options: &Options) -> bool {
     is_prose(title) || is_above_count(title, below) || agrees_with_position(title, below, options)
 }
@@ -93,7 +95,7 @@ pub fn is_prose(candidate: &Candidate) -> bool {
 
 /// `2` / `# size x1 y1 x2 y2` / `8 0 0 7 0` / `8` / `0 0` / `7 0` is judge input. As a table, it
 /// would have to have each case on one line.
-fn is_remark_on_judge_input(candidate: &Candidate, below: &RowBelow) -> bool {
+fn only_describes_judge_input(candidate: &Candidate, below: &RowBelow) -> bool {
     let is_judge_input = below.count.is_some()
         && below.line.words.len() == 5
         && !candidate.header.columns.size.is_empty();
@@ -119,7 +121,7 @@ fn fits_only_by_a_trailing_space(
         && candidate.header.delimiter == b' '
         && candidate.header.columns.has_coordinates()
         && candidate.cells_in(below) + 1 == candidate.header.names.len()
-        && below.line.is_whole_case(options)
+        && below.line.parses_as_case(options)
         && below.line.text.ends_with(' ')
 }
 
@@ -135,7 +137,7 @@ fn is_above_another_title(candidate: &Candidate, below: &RowBelow) -> bool {
         candidate.is_delimited() && candidate.cells_in(below) == candidate.header.names.len();
     let may_be_row = is_split_alike
         || below.line.kind == LineKind::End
-        || below.line.may_be_mistyped(Format::Pairs);
+        || below.line.contains_coordinates(Format::Pairs);
     !may_be_row && candidate.header.columns.are_in_usual_order()
 }
 
@@ -143,12 +145,14 @@ fn is_above_another_title(candidate: &Candidate, below: &RowBelow) -> bool {
 /// `a1 h8` is a title above pairs.
 fn is_above_headerless_cases(candidate: &Candidate, below: &RowBelow, options: &Options) -> bool {
     let plausible_cells = 2..2 * candidate.header.names.len();
-    let is_run = below.line.is_run() && !plausible_cells.contains(&candidate.cells_in(below));
-    is_run || (below.line.is_whole_case(options) && !candidate.header.columns.has_coordinates())
+    let is_judge_input =
+        below.line.has_count_and_case() && !plausible_cells.contains(&candidate.cells_in(below));
+    is_judge_input
+        || (below.line.parses_as_case(options) && !candidate.header.columns.has_coordinates())
 }
 
 /// `x,y` / `a1,h8` and `start_x,start_y,a,b` / `0,0,7,0` are pairs with `--format pairs`, because
 /// no name that is understood says otherwise.
 fn agrees_with_position(title: &Candidate, below: &RowBelow, options: &Options) -> bool {
-    below.line.is_whole_case(options) && (title.suits_pairs() || !below.line.is_numbers())
+    below.line.parses_as_case(options) && (title.suits_pairs() || !below.line.is_numbers())
 }

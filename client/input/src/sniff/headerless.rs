@@ -1,4 +1,4 @@
-//! The parts of rule 3: the format, the first line and the count of input that has no header.
+//! The parts of rule 4: the format, the first line and the count of input that has no header.
 
 use super::line::Line;
 use crate::{
@@ -25,7 +25,7 @@ pub fn start_of_data(lines: &[Line], format: Format) -> usize {
     // Only judge input must have a count. Elsewhere, skipping a mistyped first case as a title
     // would shift every answer unseen.
     let looks_like_a_case = |line: &Line| {
-        line.starts_like_a_case() || (format != Format::Judge && line.may_be_mistyped(format))
+        line.starts_with_value() || (format != Format::Judge && line.contains_coordinates(format))
     };
     lines.iter().position(looks_like_a_case).unwrap_or(0)
 }
@@ -57,7 +57,7 @@ fn are_thousands(words: &[String], format: Format) -> bool {
         [group, ..] if group.starts_with('0') && (format == Format::Judge || words.len() == 1) => {
             is_group(group)
         }
-        // Among lone squares, `2,500` is a square.
+        // In a list of squares, `2,500` is a square.
         [_] | [_, _] => words.iter().all(is_group) && format != Format::Squares,
         _ => false,
     }

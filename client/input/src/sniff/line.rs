@@ -1,4 +1,14 @@
 //! One of the first lines of the input, and what its words look like.
+//!
+//! The sniffer asks four different questions about whether a line is data, because a wrong answer
+//! has a different cost in each place:
+//!
+//! | Test | True of | Decides |
+//! |---|---|---|
+//! | [`Line::parses_as_case`] | `a1 h8`, among pairs | whether the line can be read without the header above it |
+//! | [`Line::is_plainly_data`] | that, and any line of numbers | where the search for a header stops |
+//! | [`Line::starts_with_value`] | `8`, `-1 x` or `a1 oops` | where the titles end |
+//! | [`Line::contains_coordinates`] | `oops h8` or `O 0 7 0` | whether skipping the line could lose a mistyped case |
 
 use crate::{
     error::Result,
@@ -8,14 +18,16 @@ use crate::{
     squares,
 };
 
-/// A count and one case. A line that starts with this many numbers is a run of judge input, and its
-/// first answer is due before the line ends.
-const RUN_NUMBERS: usize = 6;
+/// Judge input may be all on one line. Once a line has this many numbers, its first answer is due,
+/// even if the line has not ended.
+const COUNT_AND_CASE_NUMBERS: usize = 6;
 
-/// Files have up to three letters. A longer word with a digit, such as `Sheet1`, is likely a title.
-const LIKELY_FILES: i32 = 26 * 26 * 26;
+/// The columns of a board that up to three letters can name. A word with more letters before its
+/// digits, such as `Sheet1`, is more likely a title than a square.
+const LIKELY_COLUMNS: i32 = 26 * 26 * 26;
 
-const CHESS_FILES: i32 = 8;
+/// The columns `a` to `h`.
+const CHESSBOARD_COLUMNS: i32 = 8;
 
 /// The delimiters other than a space.
 const DELIMITERS: [char; 4] = [',', ';', '\t', '|'];
@@ -36,13 +48,13 @@ pub enum LineKind {
     Blank,
     Comment,
     /// A horizontal rule, such as `-----`.
-    Rule,
+    HorizontalRule,
     /// The end of the input.
     End,
 }
 
 impl Line {
-    /// Waits for the next line, or for the start of a run.
+    /// Waits for the next line, or for enough of it to hold a count and a case.
     pub fn read(lines: &mut Lines) -> Result<Self> {
         loop {
             let start = lines.position;
@@ -50,7 +62,7 @@ impl Line {
             let is_whole = whole.is_some() || lines.has_ended;
             let text = whole.unwrap_or_else(|| lexer::text(lines.partial_line()).into());
             let line = Self::new(start, lines.position, text);
-            if is_whole || line.is_run() {
+            if is_whole || line.has_count_and_case() {
                 return Ok(line);
             }
             lines.seek(start);
@@ -63,8 +75,8 @@ impl Line {
             LineKind::End
         } else if text.chars().all(lexer::is_separator) {
             LineKind::Blank
-        } else if lexer::is_rule(&text) {
-            LineKind::Rule
+        } else if lexer::is_horizontal_rule(&text) {
+            LineKind::HorizontalRule
         } else if lexer::words(&text).next().is_none() {
             LineKind::Comment
         } else {
@@ -99,11 +111,11 @@ impl Line {
         let is_number = |word: &String| {
             word.ends_with(|last: char| last.is_ascii_digit()) && word.parse::<f64>().is_ok()
         };
-        !self.words.is_empty() && self.words.iter().take(RUN_NUMBERS).all(is_number)
+        !self.words.is_empty() && self.words.iter().take(COUNT_AND_CASE_NUMBERS).all(is_number)
     }
 
-    pub fn is_run(&self) -> bool {
-        self.words.len() >= RUN_NUMBERS && self.is_numbers()
+    pub fn has_count_and_case(&self) -> bool {
+        self.words.len() >= COUNT_AND_CASE_NUMBERS && self.is_numbers()
     }
 
     pub fn is_pair(&self) -> bool {
@@ -112,39 +124,39 @@ impl Line {
 
     pub fn is_square(&self) -> bool {
         squares::one(&self.words).is_some()
-            && (self.words.len() == 2 || squares::starts_within(&self.words[0], LIKELY_FILES))
+            && (self.words.len() == 2 || squares::starts_within(&self.words[0], LIKELY_COLUMNS))
     }
 
     /// Whether the line is plainly data, and so neither a title nor a header.
-    pub fn is_case(&self, options: &Options) -> bool {
+    pub fn is_plainly_data(&self, options: &Options) -> bool {
         self.is_numbers()
-            || (self.is_pair() && self.starts_like_a_case())
-            || self.is_whole_case(options)
+            || (self.is_pair() && self.starts_with_value())
+            || self.parses_as_case(options)
     }
 
     /// Whether the line alone is a case in a format that the options allow.
-    pub fn is_whole_case(&self, options: &Options) -> bool {
+    pub fn parses_as_case(&self, options: &Options) -> bool {
         (options.allows(Format::Pairs) && self.is_pair())
             || (options.allows(Format::Squares) && self.is_square())
     }
 
-    pub fn starts_like_a_case(&self) -> bool {
-        self.words.first().is_some_and(|word| starts_like_a_case(word))
+    pub fn starts_with_value(&self) -> bool {
+        self.words.first().is_some_and(|word| looks_like_value(word))
     }
 
-    /// Whether the line could be a case with a slip in it: it has a chess square or two numbers. In
-    /// a list of lone squares, one word with a number is enough.
-    pub fn may_be_mistyped(&self, format: Format) -> bool {
+    /// Whether the line has a chess square or two numbers anywhere, as a mistyped case would. In a
+    /// list of squares, one word with a number is enough.
+    pub fn contains_coordinates(&self, format: Format) -> bool {
         let numbers =
             self.words.iter().flat_map(|word| word.split(|it: char| !it.is_ascii_digit()));
         let enough = if format == Format::Squares && self.words.len() == 1 { 1 } else { 2 };
         numbers.filter(|number| !number.is_empty()).count() >= enough
-            || self.words.iter().any(|word| squares::starts_within(word, CHESS_FILES))
+            || self.words.iter().any(|word| squares::starts_within(word, CHESSBOARD_COLUMNS))
     }
 }
 
 /// Whether a word starts with a digit, a sign or a square of the chessboard.
-pub fn starts_like_a_case(word: &str) -> bool {
+pub fn looks_like_value(word: &str) -> bool {
     word.starts_with(|first: char| first.is_ascii_digit() || matches!(first, '+' | '-' | '\0'))
-        || squares::starts_within(word, CHESS_FILES)
+        || squares::starts_within(word, CHESSBOARD_COLUMNS)
 }

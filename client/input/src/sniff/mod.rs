@@ -1,13 +1,23 @@
-//! Decides the layout of the input from its first lines, by five rules in order of precedence:
+//! Decides the layout of the input from its first lines, by five rules, in this order:
 //!
 //! 1. Set aside blank lines, comments and one count.
 //! 2. The header is the first line, even a comment, that some delimiter splits into a complete set
 //!    of columns, above a row that fits them.
-//! 3. With no header, the data starts at the first line that looks like a case, in the format that
-//!    the options give.
-//! 4. Earlier lines are titles, and are skipped with a note.
-//! 5. A title that names a column and is as wide as the data is a half-understood header. Refuse
-//!    it, list its columns, and show the `--columns` to write.
+//! 3. With no header, a line that names some column and is as wide as the data is a half-understood
+//!    header. Refuse it, list its columns, and show the `--columns` to write.
+//! 4. Otherwise the data starts at the first line that looks like a case, in the format that the
+//!    options give.
+//! 5. The lines above the header or the data are titles, and are skipped with a note.
+//!
+//! A set of columns is *complete* if it has a start and a target, or only one of them if the caller
+//! supplies the other. Each is one column, or an x and a y. A size is optional, and no role may be
+//! named twice. A row *fits* if those columns of it hold a case.
+//!
+//! The search for a header stops at the first line that is plainly data, or after [`MAX_LINES`] lines
+//! with words. A header that is found may then grow in two ways:
+//!
+//! - The line above joins it if the two make one header, as `start,start` does above `x,y`.
+//! - It gains an unnamed first column if the row below starts with pandas' index.
 //!
 //! Some files that released versions read correctly need more than these rules. Each such case is
 //! one function in [`exceptions`], beside the input that needs it.
@@ -89,13 +99,14 @@ struct Sniffer<'a> {
 struct Seen {
     /// The lines with words, including the count and the first case.
     lines: Vec<Line>,
-    /// The horizontal rules, such as `-----`.
-    rules: Vec<Line>,
+    /// The lines such as `-----`.
+    horizontal_rules: Vec<Line>,
     count: Option<Line>,
     /// The number of comments that were tried as the header.
     comments_tried: usize,
-    /// The line of the row under the last complete candidate that was no header.
-    rejected_row: Option<u64>,
+    /// When a line has a complete set of columns but proves to be a title, this is the line number
+    /// of the first row below it. A later candidate above the same row competes with that title.
+    row_under_title: Option<u64>,
     /// Of the lines that name some column but not a complete set, the one that matches most of the
     /// caller's column map.
     closest_to_map: Option<Candidate>,
@@ -134,9 +145,10 @@ impl Sniffer<'_> {
                 Verdict::Title => false,
                 Verdict::Incomplete => line.kind == LineKind::Words,
             };
-            // Rule 3: stop at the data. Only a header may stand between a count and its cases.
-            let is_data = may_be_data && (line.is_case(self.options) || self.seen.count.is_some());
-            // Rule 4: remember the line, which may be a title.
+            // No header comes after the data. Only a header may stand between a count and its cases.
+            let is_data =
+                may_be_data && (line.is_plainly_data(self.options) || self.seen.count.is_some());
+            // The line may be a title, for rule 5.
             self.seen.push(line);
             if is_data {
                 break;
@@ -161,7 +173,7 @@ impl Sniffer<'_> {
         if self.is_header(&candidate, &below)? {
             return Ok(Verdict::Header(Box::new((candidate, below))));
         }
-        self.seen.rejected_row = Some(below.line.start.line);
+        self.seen.row_under_title = Some(below.line.start.line);
         self.seen.comments_tried += usize::from(line.kind == LineKind::Comment);
         // Quotes around a name may hold line breaks, but those in a sentence do not.
         self.lines.seek(if exceptions::is_prose(&candidate) { line.end } else { candidate.end });
@@ -195,9 +207,8 @@ impl Sniffer<'_> {
         if candidate.is_first_row {
             return Ok(true);
         }
-        let shares_row_with_title = self.seen.rejected_row == Some(below.line.start.line);
-        if shares_row_with_title
-            && exceptions::is_needless_under_title(candidate, below, self.options)
+        let shares_row_with_title = self.seen.row_under_title == Some(below.line.start.line);
+        if shares_row_with_title && exceptions::is_redundant_comment(candidate, below, self.options)
         {
             return Ok(false);
         }
@@ -205,10 +216,10 @@ impl Sniffer<'_> {
             return Ok(!exceptions::is_title_despite_fit(candidate, below, self.options));
         }
         let next = Candidate::of(self.lines, &below.line, self.options)?;
-        Ok(exceptions::is_header_despite_misfit(candidate, below, next.as_ref(), self.options))
+        Ok(exceptions::is_header_above_bad_row(candidate, below, next.as_ref(), self.options))
     }
 
-    /// Rule 4, for a table.
+    /// Rule 5, for a table.
     fn table(mut self, mut candidate: Candidate, below: &RowBelow) -> Result<Layout> {
         if self.options.keep_text && candidate.row().bytes().contains(&0) {
             return Err(InputError::new("--append needs UTF-16 to have a byte order mark"));
@@ -220,7 +231,7 @@ impl Sniffer<'_> {
         }
         let count_line = self.seen.count.as_ref().map(|count| count.start.line);
         let titles = self.seen.lines.iter().filter(|line| Some(line.start.line) != count_line);
-        let mut notes = notes::titles(titles.chain(&self.seen.rules));
+        let mut notes = notes::titles(titles.chain(&self.seen.horizontal_rules));
         let table_note = notes::table(&candidate, below, self.options);
 
         let mut table = Table::new(candidate.header.clone(), self.options.keep_text);
@@ -238,7 +249,7 @@ impl Sniffer<'_> {
         Ok(Layout { parser: Parser::Table(Box::new(table)), count, notes, advice: None })
     }
 
-    /// Rules 3 and 4, for input with no header.
+    /// Rules 4 and 5, for input with no header.
     fn without_header(self) -> Layout {
         let seen = &self.seen.lines;
         let format = headerless::format(seen.last(), self.options);
@@ -247,28 +258,31 @@ impl Sniffer<'_> {
         self.lines.seek(self.top);
         let advice = Advice::find(self.lines, seen, data, format, self.options);
         let mut count = Ok(None);
-        let mut rules = &[][..];
+        let mut horizontal_rules = &[][..];
         if let Some(first) = data.first() {
             count = headerless::count(first, format);
             // The judge parser starts at the count, since cases may follow on the same line.
             let is_past_count = format != Format::Judge && !matches!(count, Ok(None));
             self.lines.seek(if is_past_count { first.end } else { first.start });
-            let above = self.seen.rules.partition_point(|rule| rule.start.line < first.start.line);
-            rules = &self.seen.rules[..above];
+            let above = self
+                .seen
+                .horizontal_rules
+                .partition_point(|line| line.start.line < first.start.line);
+            horizontal_rules = &self.seen.horizontal_rules[..above];
         }
         let parser = match format {
             Format::Judge => Parser::Judge(Judge::default()),
             Format::Pairs => Parser::Pairs,
             Format::Squares => Parser::Squares,
         };
-        let mut notes = notes::titles(titles.iter().chain(rules));
+        let mut notes = notes::titles(titles.iter().chain(horizontal_rules));
         if let (Format::Pairs, Some(comment)) = (format, &self.seen.incomplete_comment) {
             notes.extend(data.last().and_then(|case| notes::contradicting_comment(comment, case)));
         }
         Layout { parser, count, notes, advice }
     }
 
-    /// Rule 5. Of several such titles, the one that names most columns is refused.
+    /// Rule 3. Of several such titles, the one that names most columns is refused.
     fn refuse_half_understood_header(&mut self) -> Result<()> {
         self.seen.incomplete.sort_by_key(|title| Reverse(title.rank()));
         for title in &mut self.seen.incomplete {
@@ -305,14 +319,14 @@ impl Sniffer<'_> {
 
 impl Seen {
     fn is_full(&self) -> bool {
-        self.lines.len().max(self.rules.len()) > MAX_LINES
+        self.lines.len().max(self.horizontal_rules.len()) > MAX_LINES
     }
 
     /// Keeps a line, unless it is blank or a comment (rule 1).
     fn push(&mut self, line: Line) {
         match line.kind {
             LineKind::Words => self.lines.push(line),
-            LineKind::Rule => self.rules.push(line),
+            LineKind::HorizontalRule => self.horizontal_rules.push(line),
             LineKind::Blank | LineKind::Comment | LineKind::End => {}
         }
     }
@@ -324,7 +338,7 @@ impl Seen {
             }
         } else if candidate.is_comment {
             self.incomplete_comment = Some(candidate);
-        } else if !line.is_case(options) {
+        } else if !line.is_plainly_data(options) {
             self.comments_tried += usize::from(line.kind == LineKind::Comment);
             self.incomplete.push(candidate);
         }

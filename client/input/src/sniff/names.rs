@@ -5,10 +5,11 @@ const STARTS: &[&str] =
 const TARGETS: &[&str] =
     &["target", "to", "end", "destination", "dest", "dst", "goal", "finish", "stop", "final"];
 
-/// The first words of each list mean a square even on their own. A `source` may be anything.
-const SPECIFIC_ALONE: usize = 2;
+/// How many words at the front of `STARTS` and `TARGETS` are specific as a whole name. The rest are
+/// vague unless more is added: `source` may hold anything, but `source_x` holds a coordinate.
+const SPECIFIC_WORDS: usize = 2;
 
-/// Of these, only `size` is specific on its own. The others are so after one of the `BOARDS`.
+/// Only `size` is specific as a whole name. The others need one of `BOARDS` in front, as `board_n`.
 const SIDES: [&str; 7] = ["size", "side", "sidelength", "n", "l", "dimension", "dim"];
 const WIDTHS: [&str; 3] = ["width", "columns", "cols"];
 const HEIGHTS: [&str; 2] = ["height", "rows"];
@@ -28,7 +29,7 @@ pub struct Name {
     /// A specific name, such as `target`, takes precedence over a vague one, such as `end`.
     pub is_specific: bool,
     /// Whether some of the name was ignored, as the unit in `Size (MB)` is.
-    pub has_remark: bool,
+    pub has_ignored_text: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,7 +40,7 @@ pub enum Subject {
     /// As in `x1` or `xa`. Beside `x2`, `x1` is the start, and beside `x0` it is the target.
     Numbered(u8),
     /// As in `x` or `square`.
-    EitherEnd,
+    EitherEndpoint,
 }
 
 /// How much of its subject a column holds. For a board, x is the width and y the height.
@@ -56,13 +57,13 @@ impl Name {
         if let Some(name) = Self::of_letters(&letters(cell)) {
             let is_plain =
                 |it: char| it.is_alphanumeric() || it.is_whitespace() || JOINERS.contains(it);
-            return Some(Self { has_remark: !cell.chars().all(is_plain), ..name });
+            return Some(Self { has_ignored_text: !cell.chars().all(is_plain), ..name });
         }
-        // A remark with a number, such as "(from 1)", changes the meaning and cannot be ignored.
-        let (name, remark) = cell.split_once(['(', '['])?;
+        // A suffix with a number, such as "(from 1)", changes the meaning and cannot be ignored.
+        let (name, suffix) = cell.split_once(['(', '['])?;
         let name = Self::of_letters(&letters(name))?;
-        (!remark.contains(|it: char| it.is_ascii_digit()))
-            .then_some(Self { has_remark: true, ..name })
+        (!suffix.contains(|it: char| it.is_ascii_digit()))
+            .then_some(Self { has_ignored_text: true, ..name })
     }
 
     /// Whether this name could stand above the column at `index` of `x y x y`.
@@ -73,7 +74,7 @@ impl Name {
     }
 
     fn new(subject: Subject, part: Part, is_specific: bool) -> Self {
-        Self { subject, part, is_specific, has_remark: false }
+        Self { subject, part, is_specific, has_ignored_text: false }
     }
 
     fn of_letters(name: &str) -> Option<Self> {
@@ -102,7 +103,7 @@ impl Name {
             for (index, &word) in words.iter().enumerate() {
                 let remainders = [stem.strip_prefix(word), stem.strip_suffix(word)];
                 if let Some(part) = remainders.into_iter().flatten().find_map(part) {
-                    return Some(Self::new(subject, part, index < SPECIFIC_ALONE || name != word));
+                    return Some(Self::new(subject, part, index < SPECIFIC_WORDS || name != word));
                 }
             }
         }
@@ -123,7 +124,7 @@ impl Name {
                 (Subject::Numbered(end - b'a' + 1), part(stem.trim_matches(['a', 'b']))?)
             }
             _ if name.is_empty() => return None,
-            _ => (Subject::EitherEnd, part(stem)?),
+            _ => (Subject::EitherEndpoint, part(stem)?),
         };
         Some(Self::new(subject, part, false))
     }

@@ -20,7 +20,7 @@ pub fn titles<'a>(titles: impl Iterator<Item = &'a Line>) -> Vec<String> {
     titles.sort_by_key(|title| title.start.line);
     let note = |title: &Line| {
         let line = title.start.line;
-        if title.kind == LineKind::Rule {
+        if title.kind == LineKind::HorizontalRule {
             return format!("line {line}: skipped the rule {}", quoted(title.text.trim()));
         }
         let hint = if title.has_cells() { "; if it is a header, see --columns" } else { "" };
@@ -93,51 +93,60 @@ fn doubts_about_names(candidate: &Candidate) -> Vec<String> {
     let used = |test: &dyn Fn(&NamedColumn) -> bool| -> Vec<NamedColumn> {
         candidate.used_names().filter(test).collect()
     };
-    let vague_sizes =
-        used(&|(_, name)| name.subject == Subject::Board && (!name.is_specific || name.has_remark));
-    let bare_ends =
-        used(&|(_, name)| name.subject == Subject::EitherEnd && columns.has_both_ends());
-    let with_remarks = used(&|(_, name)| name.subject != Subject::Board && name.has_remark);
+    let vague_sizes = used(&|(_, name)| {
+        name.subject == Subject::Board && (!name.is_specific || name.has_ignored_text)
+    });
+    let unqualified =
+        used(&|(_, name)| name.subject == Subject::EitherEndpoint && columns.has_both_endpoints());
+    let partly_understood =
+        used(&|(_, name)| name.subject != Subject::Board && name.has_ignored_text);
 
     let mut clauses = Vec::new();
     if let Some(names) = listed(candidate, &vague_sizes) {
         let verb = if vague_sizes.len() == 1 { "is" } else { "are" };
         clauses.push(format!("guessed that {names} {verb} the size of the board"));
     }
-    if let Some(names) = listed(candidate, &bare_ends) {
+    if let Some(names) = listed(candidate, &unqualified) {
         clauses.push(format!("guessed which end is meant by {names}"));
     }
-    if let Some(names) = listed(candidate, &with_remarks) {
+    if let Some(names) = listed(candidate, &partly_understood) {
         clauses.push(format!("understood only a part of {names}"));
     }
-    if let Some(names) = listed(candidate, &rivals(candidate)) {
+    if let Some(names) = listed(candidate, &alternative_columns(candidate)) {
         clauses.push(format!("ignored {names}, which could be meant instead"));
     }
     clauses
 }
 
 /// The unused columns whose names could give them the role of a used column.
-fn rivals(candidate: &Candidate) -> Vec<NamedColumn> {
+fn alternative_columns(candidate: &Candidate) -> Vec<NamedColumn> {
     let columns = &candidate.header.columns;
     let mut unused = candidate.understood.clone();
     unused.retain(|&(index, _)| !columns.uses(index));
-    let is_rival = |&&(_, name): &&NamedColumn| {
-        // Half of a square or of a size, such as a lone `row` or `width`, is no rival.
+    let is_alternative = |&&(_, name): &&NamedColumn| {
+        // Half of a square or of a size, such as a lone `row` or `width`, is no alternative.
         let has = |part| unused.iter().any(|(_, it)| it.subject == name.subject && it.part == part);
         let is_whole = || name.part == Part::Whole || (has(Part::X) && has(Part::Y));
         match name.subject {
             Subject::Start | Subject::Target => true,
             Subject::Board => !columns.size.is_empty() && is_whole(),
-            Subject::Numbered(_) | Subject::EitherEnd => is_whole(),
+            Subject::Numbered(_) | Subject::EitherEndpoint => is_whole(),
         }
     };
-    unused.iter().take(MAX_NAMED * MAX_NAMED).filter(is_rival).take(MAX_NAMED).copied().collect()
+    unused
+        .iter()
+        .take(MAX_NAMED * MAX_NAMED)
+        .filter(is_alternative)
+        .take(MAX_NAMED)
+        .copied()
+        .collect()
 }
 
 /// Chess squares imply a chessboard, but numbers do not.
 fn assumed_board(candidate: &Candidate, first_row: &RowBelow, options: &Options) -> Option<String> {
     let columns = &candidate.header.columns;
-    let is_numeric = first_row.case.map_or(columns.has_coordinates(), |it| it.ends[0].is_numeric());
+    let is_numeric =
+        first_row.case.map_or(columns.has_coordinates(), |it| it.endpoints[0].is_numeric());
     (is_numeric && columns.size.is_empty() && options.board == BoardChoice::Assumed)
         .then(|| "no column gives a size, so the board is 8x8 (see --size)".into())
 }

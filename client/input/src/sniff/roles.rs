@@ -107,7 +107,7 @@ fn complete_set(
     // The start is `x0` if there is one, or if `x1` stands beside a plain `x`. Otherwise it is `x1`.
     let has = |subject| understood.iter().any(|(_, name)| name.subject == subject);
     let counts_from_zero =
-        has(Subject::Numbered(0)) || (has(Subject::EitherEnd) && !has(Subject::Numbered(2)));
+        has(Subject::Numbered(0)) || (has(Subject::EitherEndpoint) && !has(Subject::Numbered(2)));
     let first_number = u8::from(!counts_from_zero);
     let end = |subject, number, noun| {
         indices(names, &most_specific(understood, &[subject, Subject::Numbered(number)]), noun)
@@ -115,10 +115,10 @@ fn complete_set(
     let mut start = end(Subject::Start, first_number, "start")?;
     let mut target = end(Subject::Target, first_number + 1, "target")?;
 
-    // Names such as `x` and `square` fill the ends that are still open.
-    let either = most_specific(understood, &[Subject::EitherEnd]);
+    // Names such as `x` and `square` fill the endpoints that are still open.
+    let either = most_specific(understood, &[Subject::EitherEndpoint]);
     let square = |understood| indices(names, understood, "square");
-    let fixed = options.fixed_ends;
+    let fixed = options.fixed_endpoints;
     match (start.is_empty(), target.is_empty()) {
         (true, true) if either.len() == 4 => {
             start = square(&either[..2])?;

@@ -17,7 +17,7 @@ type SquareColumns = Vec<usize>;
 /// Columns that would make a case of the row: numbers whose names say x and y, or else the row's
 /// first squares, or else its last numbers.
 pub fn columns(names: &[String], row: &Row, options: &Options) -> Option<Columns> {
-    let fixed = options.fixed_ends;
+    let fixed = options.fixed_endpoints;
     let wanted = if fixed.start || fixed.target { 1 } else { 2 };
     let cells = || row.cell_texts().into_iter().take(names.len()).enumerate();
     let squares: Vec<usize> =

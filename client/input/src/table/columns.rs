@@ -18,8 +18,8 @@ pub struct Columns {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct RowCase {
     pub side: Option<i32>,
-    /// The start and the target. If the table has only one end, both hold that end.
-    pub ends: [WrittenSquare; 2],
+    /// The start and the target. If the table has only one endpoint, both hold that endpoint.
+    pub endpoints: [WrittenSquare; 2],
     /// One of its numbers may have lost digits to scientific notation.
     pub may_be_rounded: bool,
 }
@@ -56,7 +56,7 @@ impl Columns {
         self.start.len() == 2 || self.target.len() == 2
     }
 
-    pub fn has_both_ends(&self) -> bool {
+    pub fn has_both_endpoints(&self) -> bool {
         !self.start.is_empty() && !self.target.is_empty()
     }
 
@@ -112,7 +112,7 @@ impl<F: Fn(usize) -> usize> Cells<'_, F> {
         };
         let first = self.square(if start.is_empty() { target } else { start })?;
         let second = if target.is_empty() { first } else { self.square(target)? };
-        Some(RowCase { side, ends: [first, second], may_be_rounded: self.may_be_rounded })
+        Some(RowCase { side, endpoints: [first, second], may_be_rounded: self.may_be_rounded })
     }
 
     #[inline(always)]

@@ -132,8 +132,9 @@ impl Header {
             return self.columns.read(&Row::of(words.join(" ").as_bytes(), b' ')).ok();
         }
         let one_end = || squares::one(&words).map(|square| [square; 2]);
-        let ends = if self.columns.has_both_ends() { squares::two(&words) } else { one_end() }?;
+        let endpoints =
+            if self.columns.has_both_endpoints() { squares::two(&words) } else { one_end() }?;
         let is_plain = self.columns.size.is_empty() && self.columns.are_in_usual_order();
-        is_plain.then_some(RowCase { side: None, ends, may_be_rounded: false })
+        is_plain.then_some(RowCase { side: None, endpoints, may_be_rounded: false })
     }
 }

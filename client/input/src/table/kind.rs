@@ -12,7 +12,7 @@ pub enum Kind {
     Empty,
     Comment,
     /// A horizontal rule, such as `---|---`.
-    Rule,
+    HorizontalRule,
     RepeatedHeader,
     /// psql's `(3 rows)`.
     Footer,
@@ -35,10 +35,11 @@ pub fn of(header: &Header, row: &Row, is_under_header: bool) -> Kind {
     }
     // Markdown allows `|-|-|` under the header. Anywhere else a lone dash is a missing value.
     let allows_one_dash = is_under_header && header.delimiter == b'|';
-    let is_rule = |cell: &String| lexer::is_rule(cell) || (allows_one_dash && cell == "-");
+    let is_horizontal_rule =
+        |cell: &String| lexer::is_horizontal_rule(cell) || (allows_one_dash && cell == "-");
     match &row.cell_texts()[..] {
         _ if is_comment(header, row) => Kind::Comment,
-        cells if cells.iter().all(is_rule) => Kind::Rule,
+        cells if cells.iter().all(is_horizontal_rule) => Kind::HorizontalRule,
         cells if cells == &header.names[usize::from(header.has_index())..] => Kind::RepeatedHeader,
         [text] if text.ends_with(" rows)") || text == "(1 row)" => Kind::Footer,
         _ => Kind::Bad,

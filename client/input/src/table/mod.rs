@@ -3,7 +3,7 @@
 //! - **Quotes come first.** A row is split into cells ([`row`], [`quotes`]) before anything asks
 //!   what kind of row it is ([`kind`]).
 //! - **No row vanishes.** Each is a case, a bad row, or the subject of a note. Only blank lines, one
-//!   rule under the header and empty rows at the end pass in silence.
+//!   horizontal rule under the header and empty rows at the end pass in silence.
 //! - **Two readings are never settled in silence.** See [`spaces`].
 
 #![expect(
@@ -137,7 +137,7 @@ impl Table {
             slots.add_case(&self.header, case, position.offset, row);
         }
         self.totals.add(&case);
-        collector.push(collector.shared.case(case.side, case.ends, line));
+        collector.push(collector.shared.case(case.side, case.endpoints, line));
         Ok(())
     }
 
@@ -182,9 +182,12 @@ impl Table {
                     && row.cells.len() > 1;
                 ("comment", has_cells.then_some(SlotKind::Skipped))
             }
-            (Kind::Rule, _) => {
+            (Kind::HorizontalRule, _) => {
                 self.has_seen_rule = true;
-                ("rule", (is_above_cases || row.cells.len() > 1).then_some(SlotKind::Rule))
+                (
+                    "rule",
+                    (is_above_cases || row.cells.len() > 1).then_some(SlotKind::HorizontalRule),
+                )
             }
             (Kind::RepeatedHeader, _) => ("repeated header", Some(SlotKind::Header)),
             (Kind::Footer, _) => ("footer", None),
@@ -195,7 +198,7 @@ impl Table {
         }
         // `-|-` with no borders could also be a row of missing values.
         let is_headers_rule =
-            is_under_header && slot == Some(SlotKind::Rule) && row.cell(0) != b"-";
+            is_under_header && slot == Some(SlotKind::HorizontalRule) && row.cell(0) != b"-";
         if !is_headers_rule {
             collector.chunk.notes.push(skipped(noun, row, line));
         }

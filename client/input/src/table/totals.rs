@@ -22,14 +22,14 @@ impl Totals {
     pub fn are_in(&self, case: &RowCase, row: &Row) -> bool {
         let is_label = |cell: &String| LABELS.contains(&&*cell.to_lowercase().replace(':', ""));
         self.0.is_some_and(|sums| sums.into_iter().eq(numbers(case)))
-            && case.ends[0].is_numeric()
+            && case.endpoints[0].is_numeric()
             && row.cell_texts().iter().any(is_label)
     }
 }
 
 #[inline(always)]
-fn numbers(RowCase { side, ends, .. }: &RowCase) -> [i64; 5] {
-    let [[a, b], [c, d]] = ends.map(|square| match square {
+fn numbers(RowCase { side, endpoints, .. }: &RowCase) -> [i64; 5] {
+    let [[a, b], [c, d]] = endpoints.map(|square| match square {
         WrittenSquare::Numbers { x, y } | WrittenSquare::Chess { x, rank: y } => [x, y],
     });
     [side.unwrap_or(0), a, b, c, d].map(i64::from)

@@ -16,7 +16,7 @@ const JUDGE: &Options = &Options {
     other_format: None,
     columns: ColumnChoice::ByName,
     board: BoardChoice::Assumed,
-    fixed_ends: FixedEnds { start: false, target: false },
+    fixed_endpoints: FixedEndpoints { start: false, target: false },
     keep_text: true,
 };
 const PAIRS: &Options = &Options { format: Format::Pairs, columns: ColumnChoice::ByName, ..*JUDGE };

@@ -9,7 +9,7 @@ use super::setting::{Setting, SettingParser};
 #[derive(Clone, clap::Args)]
 pub struct ColumnsFlag {
     /// What a table's columns mean, by name or by number from 1, as in `start=pickup,target=3`.
-    /// The roles are size, start and target, or an end's two coordinates, such as `start_x`
+    /// The roles are size, start and target, or one coordinate, such as `start_x` (x is the column)
     #[arg(long, env = "KNIGHT_COLUMNS", value_name = "ROLE=COLUMN,...")]
     #[arg(value_parser = SettingParser(ColumnMap::from_str))]
     columns: Option<Setting<ColumnMap>>,

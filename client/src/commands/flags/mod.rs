@@ -10,7 +10,7 @@ pub use self::{
     board::BoardFlags,
     columns::ColumnsFlag,
     connection::ConnectionFlags,
-    squares::{EndFlags, square_arguments},
+    squares::{EndpointFlags, square_arguments},
 };
 #[cfg(unix)]
 pub use self::{board::USUAL_SIDE, connection::positive_duration};

@@ -1,4 +1,4 @@
-//! Squares on the command line: as arguments, and as the flags that fix one end of the cases.
+//! Squares on the command line: as arguments, and as the flags that fix one endpoint of the cases.
 
 use knight_input::{notation::WrittenSquare, wording::quoted};
 
@@ -8,7 +8,7 @@ use crate::commands::error::{CommandError, Result};
 const EXPECTED: &str = "expected a square such as 3,4 or e2";
 
 #[derive(Clone, clap::Args)]
-pub struct EndFlags {
+pub struct EndpointFlags {
     /// The start, such as 3,4 or e2, for input that has only targets
     #[arg(long, env = "KNIGHT_FROM", value_name = "SQUARE", value_parser = SettingParser(square))]
     pub from: Option<Setting<WrittenSquare>>,

@@ -1,4 +1,4 @@
-//! The flags of the main job.
+//! The flags of the default command.
 
 use std::{path::PathBuf, str::FromStr};
 
@@ -8,7 +8,7 @@ use clap::{
 };
 use knight_client_core::{Board, batch::Rules};
 use knight_input::{
-    Advice, FixedEnds, Format, Options, Parts, Reader, Source,
+    Advice, FixedEndpoints, Format, Options, Parts, Reader, Source,
     notation::{Shared, WrittenSquare},
 };
 use knight_proto::MAX_BATCH_CASES;
@@ -18,12 +18,13 @@ use super::output::{OutputChoice, Prefix, Style};
 use crate::commands::{
     error::{CommandError, Result},
     flags::{
-        BoardFlags, ColumnsFlag, EndFlags,
+        BoardFlags, ColumnsFlag, EndpointFlags,
         setting::{self, Setting, SettingParser},
     },
 };
 
-const BOTH_ENDS: &str = "--from and --to together leave nothing to read; for one case, use `show`";
+const BOTH_ENDPOINTS: &str =
+    "--from and --to together leave nothing to read; for one case, use `show`";
 
 #[derive(Clone, clap::Args)]
 pub struct Args {
@@ -40,7 +41,7 @@ pub struct Args {
     columns: ColumnsFlag,
 
     #[command(flatten)]
-    ends: EndFlags,
+    endpoints: EndpointFlags,
 
     #[command(flatten)]
     pub board: BoardFlags,
@@ -116,9 +117,9 @@ impl Args {
 
     /// Checks the flags that do not depend on the input. For pairs, it also loads the board.
     pub fn prepare(&self) -> Result<Option<Board>> {
-        let EndFlags { from, to } = &self.ends;
+        let EndpointFlags { from, to } = &self.endpoints;
         if setting::is_flag(from.as_ref()) {
-            setting::refuse_flag(to.as_ref(), BOTH_ENDS)?;
+            setting::refuse_flag(to.as_ref(), BOTH_ENDPOINTS)?;
         }
         // The run would read its own output, and never end.
         if self.output()?.writes_table_back() && self.is_file_the_output() {
@@ -131,7 +132,7 @@ impl Args {
 
     /// The prompt for someone who types the cases.
     pub fn what_to_type(&self) -> &'static str {
-        if self.ends.from.is_some() || self.ends.to.is_some() {
+        if self.endpoints.from.is_some() || self.endpoints.to.is_some() {
             "a square a line, as e4, then Ctrl-D"
         } else if self.format.value == FormatName::Pairs {
             "a case a line, as e2 e4, then Ctrl-D"
@@ -145,7 +146,7 @@ impl Args {
     pub fn open(&self, source: Source, prepared: Option<Board>) -> Result<Input> {
         let label = source.label.clone();
         let reader = Reader::open(source, &self.reader_options()?)?;
-        let (start, target) = self.fixed_ends(reader.parts())?;
+        let (start, target) = self.fixed_endpoints(reader.parts())?;
         let board = if reader.parts().size {
             self.refuse_board_flags(&reader, &label)?;
             None
@@ -162,10 +163,10 @@ impl Args {
 
     /// Turns flags and variables into the reader's options. The reader never learns which was which.
     fn reader_options(&self) -> Result<Options> {
-        // Only one end can be fixed, so a flag for one end overrides a variable for the other.
-        let (from, to) = (self.ends.from.as_ref(), self.ends.to.as_ref());
+        // Only one endpoint can be fixed, so a flag for one endpoint overrides a variable for the other.
+        let (from, to) = (self.endpoints.from.as_ref(), self.endpoints.to.as_ref());
         let (start, target) = setting::prefer_flag(from, to);
-        let fixed_ends = FixedEnds { start: start.is_some(), target: target.is_some() };
+        let fixed_endpoints = FixedEndpoints { start: start.is_some(), target: target.is_some() };
 
         let named = match self.format.value {
             FormatName::Judge => Format::Judge,
@@ -184,7 +185,7 @@ impl Args {
             other_format,
             columns: self.columns.choice(),
             board: self.board.given(),
-            fixed_ends,
+            fixed_endpoints,
             keep_text: self.output()?.writes_table_back(),
         })
     }
@@ -205,8 +206,11 @@ impl Args {
     }
 
     /// The start or the target that a flag supplies, if the input lacks it.
-    fn fixed_ends(&self, parts: Parts) -> Result<(Option<WrittenSquare>, Option<WrittenSquare>)> {
-        let (from, to) = (self.ends.from.as_ref(), self.ends.to.as_ref());
+    fn fixed_endpoints(
+        &self,
+        parts: Parts,
+    ) -> Result<(Option<WrittenSquare>, Option<WrittenSquare>)> {
+        let (from, to) = (self.endpoints.from.as_ref(), self.endpoints.to.as_ref());
         let Parts { start: has_start, target: has_target, .. } = parts;
         if has_start {
             setting::refuse_flag(from, "--from cannot apply: each case has its own start")?;
@@ -215,7 +219,7 @@ impl Args {
             setting::refuse_flag(to, "--to cannot apply: each case has its own target")?;
         }
         match setting::prefer_flag(from.filter(|_| !has_start), to.filter(|_| !has_target)) {
-            (Some(_), Some(_)) => Err(CommandError::Usage(BOTH_ENDS.into())),
+            (Some(_), Some(_)) => Err(CommandError::Usage(BOTH_ENDPOINTS.into())),
             (start, target) => Ok((start.copied(), target.copied())),
         }
     }

@@ -1,4 +1,4 @@
-//! The main job: one thread reads the cases, while this one has them solved and prints the answers.
+//! The default command: one thread reads the cases, while this one has them solved and prints the answers.
 
 mod args;
 mod output;

@@ -1,4 +1,4 @@
-//! The output formats of the main job.
+//! The output formats of the default command.
 //!
 //! Each format is one type that implements [`OutputFormat`], in a file of its own. To add a format:
 //!

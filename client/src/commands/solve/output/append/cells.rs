@@ -23,7 +23,7 @@ pub struct NewColumns {
 #[derive(Clone, Copy)]
 pub enum Cells<'a> {
     Names,
-    Rule,
+    HorizontalRule,
     Empty,
     Answer { moves: i32, route: &'a [u8] },
     Error(&'a str),
@@ -73,7 +73,7 @@ impl NewColumns {
                 out.extend_from_slice(sanitize(problem).as_bytes());
             }
             Cells::Names => self.names().for_each(|it| write_cell(out, delimiter, it.as_bytes())),
-            Cells::Rule => self.fill(out, delimiter, b"---"),
+            Cells::HorizontalRule => self.fill(out, delimiter, b"---"),
             Cells::Empty => self.fill(out, delimiter, b""),
         }
     }

@@ -1,4 +1,4 @@
-//! Writes cases that came as judge input, pairs or lone squares as a CSV table with their answers.
+//! Writes cases that came in any format but a table as a new CSV table, with their answers.
 
 use std::io::{self, Write};
 

@@ -61,7 +61,7 @@ impl UsersTable {
             let cells = match slot.kind {
                 SlotKind::Case => return Ok(Some(slot)),
                 SlotKind::Header => Cells::Names,
-                SlotKind::Rule => Cells::Rule,
+                SlotKind::HorizontalRule => Cells::HorizontalRule,
                 SlotKind::Skipped => Cells::Empty,
             };
             self.fill_slot(&mut out.text, slot, columns, cells);
