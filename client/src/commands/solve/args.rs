@@ -55,7 +55,7 @@ pub struct Args {
     #[arg(value_parser = SettingParser(BoolishValueParser::new()))]
     json: Setting<bool>,
 
-    /// Print the table back with the answers in new columns, or else a CSV of cases and answers
+    /// Print the input table with the answers in new columns. Input that is no table is printed as CSV
     #[arg(long, env = "KNIGHT_APPEND", action = ArgAction::SetTrue)]
     #[arg(value_parser = SettingParser(BoolishValueParser::new()))]
     append: Setting<bool>,
@@ -172,8 +172,9 @@ impl Args {
             FormatName::Judge => Format::Judge,
             FormatName::Pairs => Format::Pairs,
         };
-        let rules_out_squares = named == Format::Judge && self.format.is_flag;
-        let (format, other_format) = if rules_out_squares || (from.is_none() && to.is_none()) {
+        // --from and --to imply a list of squares, unless the command line asks for judge input.
+        let is_judge_forced = named == Format::Judge && self.format.is_flag;
+        let (format, other_format) = if is_judge_forced || (from.is_none() && to.is_none()) {
             (named, None)
         } else if setting::is_flag(from) || setting::is_flag(to) {
             (Format::Squares, Some(named))

@@ -1,4 +1,5 @@
-//! The default command: one thread reads the cases, while this one has them solved and prints the answers.
+//! The default command: one thread reads the cases, while this one has them solved and prints the
+//! answers.
 
 mod args;
 mod output;
@@ -38,7 +39,7 @@ const QUEUED_PASSTHROUGHS: usize = 16;
 
 /// Batches that are printed with one write. Each route is a batch of its own, and a write for each
 /// would cost more than the route.
-const BATCHES_A_WRITE: usize = 16;
+const MAX_BATCHES_PER_WRITE: usize = 16;
 
 const BAR: &str = "{wide_bar} {human_pos}/{human_len} cases, {eta} left";
 const COUNTER: &str = "{spinner} {human_pos} cases in {elapsed}";
@@ -117,7 +118,8 @@ fn print_all(
     batches: impl Stream<Item = Batch<WrittenCase>>,
     printer: &mut Printer,
 ) -> Result<()> {
-    let mut answers = pin!(session.client.solve_batches(batches).ready_chunks(BATCHES_A_WRITE));
+    let mut answers =
+        pin!(session.client.solve_batches(batches).ready_chunks(MAX_BATCHES_PER_WRITE));
     loop {
         let next = session.wait_for(async {
             Ok(tokio::select! {

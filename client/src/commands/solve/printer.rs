@@ -86,7 +86,7 @@ impl Printer {
                 next += 1;
             } else {
                 let end = bad_cases.peek().map_or(total, |(index, _)| *index).min(next + due);
-                let cases = self.count_off(answered, next..end);
+                let cases = self.number_cases(answered, next..end);
                 self.format.answers(&mut self.out, cases)?;
                 next = end;
             }
@@ -101,7 +101,7 @@ impl Printer {
         self.out.write()
     }
 
-    /// Ends a run whose input was read to its end.
+    /// Ends the output, once all of the input has been read.
     pub fn finish(&mut self) -> io::Result<()> {
         self.format.finish(&mut self.out);
         self.out.write()
@@ -140,7 +140,7 @@ impl Printer {
     }
 
     /// Gives some cases their numbers, and counts them as printed.
-    fn count_off<'a>(
+    fn number_cases<'a>(
         &mut self,
         answered: &'a Answered<WrittenCase>,
         indices: Range<usize>,
@@ -158,7 +158,9 @@ impl Printer {
         index: usize,
         bad: &BadCase,
     ) -> io::Result<()> {
-        let Some(case) = self.count_off(answered, index..index + 1).next() else { return Ok(()) };
+        let Some(case) = self.number_cases(answered, index..index + 1).next() else {
+            return Ok(());
+        };
         let problem = explain::bad_case(case.written, case.board, bad, self.saw_zero).to_string();
         self.format.bad_case(&mut self.out, &case, bad.code(), &problem)?;
         let hint = case.board.map_or("", |_| explain::size_hint(self.board, bad));

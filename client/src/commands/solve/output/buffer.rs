@@ -19,7 +19,9 @@ pub struct Buffer {
     pub text: Vec<u8>,
     /// If this is UTF-16, the text is converted as it is written.
     pub encoding: Option<&'static Encoding>,
-    /// `None` if both streams go to one place, where each message must stand under its own line.
+    /// The text for standard error that has not been written yet. It is `None` if both streams are
+    /// the same terminal or file. Messages then go into `text`, so that each directly follows the
+    /// output of its case.
     messages: Option<Vec<u8>>,
     progress: Progress,
 }

@@ -28,7 +28,7 @@ pub trait OutputFormat {
     /// Writes a row of a table that could not be read as a case.
     fn bad_row(&mut self, out: &mut Buffer, row: &BadRow) -> io::Result<()>;
 
-    /// Ends a run whose input was read to its end.
+    /// Writes any closing text. It is called only if all of the input was read.
     fn finish(&mut self, _out: &mut Buffer) {}
 
     // Only a format that writes the user's table back needs the methods below.
@@ -41,7 +41,8 @@ pub trait OutputFormat {
         0
     }
 
-    /// Writes the text that comes before the next row that waits.
+    /// Copies the lines that need no answer, such as the header and comments, to the output. It
+    /// stops at the first row that does need one.
     fn copy_text(&mut self, _out: &mut Buffer) -> io::Result<()> {
         Ok(())
     }
@@ -60,17 +61,19 @@ pub struct Style {
 pub struct Cases<'a> {
     pub answered: &'a Answered<WrittenCase>,
     pub indices: Range<usize>,
-    /// The number of the first of them among all the cases of the run, from 1.
+    /// The number of the first of them among all the cases of the input, from 1.
     pub first_number: u64,
 }
 
 /// A case with its answer.
 pub struct Case<'a> {
-    /// The case's number among all the cases of the run, from 1.
+    /// The case's number among all the cases of the input, from 1.
     pub number: u64,
     pub written: &'a WrittenCase,
     /// The board, if the cases share one.
     pub board: Option<&'a Board>,
+    /// The fewest moves, or -1 if the target cannot be reached. It is -2 for a bad case, which goes
+    /// only to [`OutputFormat::bad_case`].
     pub moves: i32,
     /// Present if routes were asked for. It is empty if there is no route.
     pub route: Option<&'a [Square]>,

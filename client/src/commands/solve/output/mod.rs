@@ -2,8 +2,10 @@
 //!
 //! Each format is one type that implements [`OutputFormat`], in a file of its own. To add a format:
 //!
-//! 1. Write the type. [`json`] is the shortest model.
-//! 2. Add a variant to [`OutputChoice`], and create the type in [`OutputChoice::format`].
+//! 1. Write the type. [`plain`] is the shortest example, and [`json`] shows how to write squares.
+//! 2. Add a variant to [`OutputChoice`], and an arm to each of its three methods:
+//!    [`OutputChoice::format`] creates the type, [`OutputChoice::writes_table_back`] says whether
+//!    it needs the text of the input, and [`OutputChoice::notes`] gives its warnings.
 //! 3. Add its flag to `solve/args.rs`, where `Args::output` makes the choice.
 //!
 //! The printer calls the format in the order of the input, and reports bad cases on standard error
@@ -42,7 +44,10 @@ impl OutputChoice {
 
     /// Whether the format needs the text of a table.
     pub fn writes_table_back(&self) -> bool {
-        matches!(self, Self::Append(_))
+        match self {
+            Self::Plain | Self::Json => false,
+            Self::Append(_) => true,
+        }
     }
 
     /// Notes on what could surprise the user in this format's output for this input.
