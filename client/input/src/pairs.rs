@@ -1,4 +1,4 @@
-//! Pairs: a case a line, `e2 e4` or `x y x y`. If all cases share one endpoint, a line has just the other.
+//! Pairs: a case a line, `e2 e4` or `x y x y`. With a fixed endpoint, a line has just the other.
 
 use crate::{
     collector::Collector,
@@ -17,7 +17,7 @@ const TWO_SQUARES: &str = "two squares: \"e2 e4\" or \"x y x y\"";
 /// Reads the lines that have arrived.
 pub fn read(lines: &mut Lines, collector: &mut Collector) -> Result<()> {
     let has_one_end = collector.shared.start.or(collector.shared.target).is_some();
-    // With both endpoints known to be `None`, the fast loops are compiled without tests for a fixed endpoint.
+    // With both endpoints known to be `None`, the fast loops are compiled without tests for them.
     let shared = Shared { start: None, target: None, ..collector.shared };
     let case = |(endpoints, length), line| (shared.case(None, endpoints, line), length);
     loop {

@@ -1,4 +1,4 @@
-//! Messages for squares that were typed where the default command expects a file, as in `knight-client e2 e4`.
+//! Messages for squares that were typed in place of a file, as in `knight-client e2 e4`.
 
 use std::{env, path::Path};
 

@@ -74,7 +74,8 @@ pub fn is_header_above_bad_row(
     }
 }
 
-/// Exception to rule 3: a title that names a column and is as wide as the data, which is still skipped.
+/// Exception to rule 3: a title that names a column and is as wide as the data, which is still
+/// skipped.
 pub fn is_harmless(title: &Candidate, below: &RowBelow, options: &Options) -> bool {
     is_prose(title) || is_above_count(title, below) || agrees_with_position(title, below, options)
 }

@@ -36,8 +36,9 @@ pub fn columns(names: &[String], row: &Row, options: &Options) -> Option<Columns
         squares[..wanted].iter().map(|&at| vec![at]).collect()
     } else {
         let (others, coordinates) = numbers.split_at(numbers.len().checked_sub(2 * wanted)?);
-        let is_side = |&&(_, side): &&(usize, f64)| coordinates.iter().all(|&(_, it)| it < side);
-        size = size.or(others.last().filter(is_side).map(|&(at, _)| at));
+        let exceeds_all =
+            |&&(_, side): &&(usize, f64)| coordinates.iter().all(|&(_, it)| it < side);
+        size = size.or(others.last().filter(exceeds_all).map(|&(at, _)| at));
         coordinates.chunks(2).map(|pair| x_then_y(names, pair[0].0, pair[1].0)).collect()
     };
     let size = size.filter(|at| !found.concat().contains(at)).into_iter().collect();
@@ -58,9 +59,10 @@ fn by_axis_names(
     numbers: &[(usize, f64)],
     wanted: usize,
 ) -> Option<Vec<SquareColumns>> {
-    let named = numbers.iter().filter_map(|&(at, _)| Some((at, Coordinate::read(&names[at])?)));
+    let coordinates =
+        numbers.iter().filter_map(|&(at, _)| Some((at, Coordinate::read(&names[at])?)));
     let (xs, mut ys): (Vec<_>, Vec<_>) =
-        named.take(MAX_COORDINATES).partition(|(_, name)| name.axis == Part::X);
+        coordinates.take(MAX_COORDINATES).partition(|(_, name)| name.axis == Part::X);
     let with_its_y = |(x, name): (usize, Coordinate)| {
         let (y, _) = ys.remove(ys.iter().position(|(_, other)| other.stem == name.stem)?);
         Some(vec![x, y])

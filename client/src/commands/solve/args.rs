@@ -163,7 +163,7 @@ impl Args {
 
     /// Turns flags and variables into the reader's options. The reader never learns which was which.
     fn reader_options(&self) -> Result<Options> {
-        // Only one endpoint can be fixed, so a flag for one endpoint overrides a variable for the other.
+        // Only one endpoint can be fixed, so a flag for one overrides a variable for the other.
         let (from, to) = (self.endpoints.from.as_ref(), self.endpoints.to.as_ref());
         let (start, target) = setting::prefer_flag(from, to);
         let fixed_endpoints = FixedEndpoints { start: start.is_some(), target: target.is_some() };
