@@ -45,7 +45,7 @@ fn the_suggested_columns_follow_the_axes_that_the_names_give() {
         "y_pick,x_pick,x_drop,y_drop\n1,0,2,0\n",
         "pr,pc,qr,qc\n1,0,0,2\n",
         "start_y,start_x,a,b\n1,0,2,0\n",
-        "p,q,s,t\n0,1,2,0\n",
+        "p,q,r,s\n0,1,2,0\n",
     ] {
         let advice = message(run("", table), 1);
         let (_, flag) = advice.split_once("(x is the column and y the row), as in ").unwrap();

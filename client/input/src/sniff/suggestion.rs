@@ -74,7 +74,10 @@ fn by_axis_names(
 
 /// Two columns in their own order, unless either name says that the row comes first.
 fn x_then_y(names: &[String], first: usize, second: usize) -> SquareColumns {
-    let is = |at: usize, axis| Coordinate::read(&names[at]).is_some_and(|it| it.axis == axis);
+    // A single letter says nothing here, since it may be one of a series such as `p,q,r,s`.
+    let is = |at: usize, axis| {
+        names[at].len() > 1 && Coordinate::read(&names[at]).is_some_and(|it| it.axis == axis)
+    };
     if is(first, Part::Y) || is(second, Part::X) {
         vec![second, first]
     } else {
