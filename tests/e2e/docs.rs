@@ -73,7 +73,7 @@ fn every_flag_is_documented() {
 
 #[test]
 fn every_help_ends_with_one_or_two_examples() {
-    let subcommands = ["", "show", "map", "gen", "health", "completions"];
+    let subcommands = ["", "show", "map", "gen", "check", "health", "completions"];
     let commands = subcommands.map(|subcommand| ("knight-client", subcommand));
     for (program, subcommand) in commands.into_iter().chain([("knight-server", "")]) {
         let mut asking = command(binary(program));
