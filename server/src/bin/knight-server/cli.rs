@@ -67,6 +67,7 @@ pub struct Cli {
 #[derive(Clone, Copy, Subcommand)]
 pub enum Command {
     /// Write a completion script for a shell
+    #[command(after_help = "Examples:\n  knight-server completions bash > knight-server.bash")]
     Completions { shell: Shell },
 }
 
