@@ -78,8 +78,8 @@ impl Dispatcher {
         };
         let reservation = Cost::single(known_route_moves as usize + 1).reserve(&self.call).await?;
 
-        let ready = |outcome| future::ready(Ok((outcome, None))).left_future();
-        let outcome = match plan {
+        let ready = |outcome| future::ready(Ok((self.engine.answer(outcome), None))).left_future();
+        let answer = match plan {
             Plan::Bad(bad) => ready(Err(bad)),
             Plan::LookUp(_, moves) if !with_route => ready(Ok(Some(moves).into())),
             Plan::LookUp(case, ..=MAX_INLINE_ROUTE_MOVES)
@@ -99,12 +99,15 @@ impl Dispatcher {
                     let for_route = must_reserve_route.then(|| cx.reserve(Cost::single(squares)));
                     Ok((outcome, for_route.transpose()?))
                 });
-                search.right_future()
+                let engine = Arc::clone(&self.engine);
+                search
+                    .map_ok(move |(outcome, for_route)| (engine.answer(outcome), for_route))
+                    .right_future()
             }
         };
-        let (engine, call) = (Arc::clone(&self.engine), Arc::clone(&self.call));
-        Ok(outcome.map_ok(move |(outcome, for_route): (_, Option<Reservation>)| {
-            cost::for_sending(engine.answer(outcome), &mut for_route.unwrap_or(reservation), &call)
+        let call = Arc::clone(&self.call);
+        Ok(answer.map_ok(move |(answer, for_route): (_, Option<Reservation>)| {
+            cost::for_sending(answer, &mut for_route.unwrap_or(reservation), &call)
         }))
     }
 
