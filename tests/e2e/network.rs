@@ -47,10 +47,12 @@ fn an_upload_that_outlasts_every_timeout_is_not_taken_for_a_dead_server() {
             // The board takes three seconds to send, and silence would be fatal after two.
             let relay = Relay::narrow(&server.address, 11_000);
             scope.spawn(move || {
-                let (input, far) = ("0 0 9 9\n".repeat(4), ["--addr", &relay.address]);
+                // Cases that shared a start or a target would be kept on one stream.
+                let input = "0 0 9 9\n1 0 8 9\n2 0 7 9\n3 0 6 9\n";
+                let far = ["--addr", &relay.address];
                 let printed =
-                    client(&[&args[..], &far, &["--connect-timeout", "500ms"]].concat(), &input);
-                assert!(printed.ok() == client(&args, &input).ok());
+                    client(&[&args[..], &far, &["--connect-timeout", "500ms"]].concat(), input);
+                assert!(printed.ok() == client(&args, input).ok());
                 assert_eq!(relay.upstream.connections(), streams);
             });
         }
