@@ -196,7 +196,9 @@ async fn nginx_reuses_its_connections_to_the_replicas() {
         patiently(stub.solve_one(one(EASY))).await.unwrap();
     }
     let connections = relay.upstream.connections();
-    assert!(connections <= 10, "{connections} connections for 500 calls");
+    // Without keepalive there are 500. With it the number varies, since nginx closes an idle
+    // connection on which anything arrives, such as one of the pings that the server starts with.
+    assert!(connections <= 100, "{connections} connections for 500 calls");
 }
 
 #[tokio::test(flavor = "multi_thread")]
