@@ -161,7 +161,7 @@ impl Printer {
         let Some(case) = self.number_cases(answered, index..index + 1).next() else {
             return Ok(());
         };
-        let problem = explain::bad_case(case.written, case.board, bad, self.saw_zero).to_string();
+        let problem = explain::bad_case(case.written, case.board, bad, self.saw_zero);
         self.format.bad_case(&mut self.out, &case, bad.code(), &problem)?;
         let hint = case.board.map_or("", |_| explain::size_hint(self.board, bad));
         self.report(explain::line(case.written, bad), format_args!("{problem}{hint}"));

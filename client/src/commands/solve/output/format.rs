@@ -1,6 +1,6 @@
 //! The interface that every output format implements, and the values that it is given.
 
-use std::{io, ops::Range};
+use std::{fmt::Display, io, ops::Range};
 
 use knight_client_core::{Board, Square, batch::Answered};
 use knight_input::{
@@ -22,7 +22,7 @@ pub trait OutputFormat {
         out: &mut Buffer,
         case: &Case,
         code: ErrorCode,
-        problem: &str,
+        problem: &dyn Display,
     ) -> io::Result<()>;
 
     /// Writes a row of a table that could not be read as a case.

@@ -1,6 +1,6 @@
 //! `--json`: a line of JSON for each case. The fields follow the API's.
 
-use std::io;
+use std::{fmt::Display, io};
 
 use knight_client_core::Square;
 use knight_input::{BadRow, notation::Notation};
@@ -80,9 +80,9 @@ impl OutputFormat for Json {
         out: &mut Buffer,
         case: &Case,
         code: ErrorCode,
-        problem: &str,
+        problem: &dyn Display,
     ) -> io::Result<()> {
-        let error = JsonError { code: code.as_str_name(), message: problem };
+        let error = JsonError { code: code.as_str_name(), message: &problem.to_string() };
         write_line(out, &self.line(case, Some(error)))
     }
 

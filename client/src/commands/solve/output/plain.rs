@@ -1,6 +1,6 @@
 //! The default format: a line for each case, with its count of moves and perhaps its route.
 
-use std::io;
+use std::{fmt::Display, io};
 
 use knight_input::BadRow;
 use knight_proto::v1::ErrorCode;
@@ -40,7 +40,13 @@ impl OutputFormat for Plain {
         Ok(())
     }
 
-    fn bad_case(&mut self, out: &mut Buffer, _: &Case, _: ErrorCode, _: &str) -> io::Result<()> {
+    fn bad_case(
+        &mut self,
+        out: &mut Buffer,
+        _: &Case,
+        _: ErrorCode,
+        _: &dyn Display,
+    ) -> io::Result<()> {
         out.text.extend_from_slice(BAD_CASE_LINE);
         Ok(())
     }

@@ -5,7 +5,7 @@ mod cells;
 mod new_table;
 mod users_table;
 
-use std::io;
+use std::{fmt::Display, io};
 
 use knight_input::{BadRow, Reader, TableText, wording::quoted};
 use knight_proto::v1::ErrorCode;
@@ -70,9 +70,9 @@ impl OutputFormat for Append {
         out: &mut Buffer,
         case: &Case,
         _: ErrorCode,
-        problem: &str,
+        problem: &dyn Display,
     ) -> io::Result<()> {
-        self.row(out, case, Cells::Error(problem))?;
+        self.row(out, case, Cells::Error(&problem.to_string()))?;
         if let Some(table) = &mut self.users_table {
             table.end_line(&mut out.text);
         }
