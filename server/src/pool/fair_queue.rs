@@ -12,9 +12,11 @@
 //! There is no clock here. The caller says how long each slice took.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet},
     time::Duration,
 };
+
+use foldhash::HashMap;
 
 /// Idle flows are not looked for until there are this many flows.
 const MIN_FLOWS_TO_PRUNE: usize = 64;

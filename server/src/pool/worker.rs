@@ -21,6 +21,9 @@ use super::{
 /// grown to tens of megabytes.
 const FREE_BUFFERS_AFTER: Duration = Duration::from_secs(3);
 
+/// Reading a thread's CPU time is a system call, which is too costly to make after every tiny job.
+const CPU_TIME_INTERVAL: Duration = Duration::from_millis(1);
+
 type Part = JobPart<Arc<dyn Job>>;
 
 struct Worker<'a> {
@@ -28,6 +31,7 @@ struct Worker<'a> {
     buffers: SearchBuffers,
     /// The thread's CPU time that has been added to the metrics.
     reported_cpu_time: Duration,
+    next_cpu_report: Instant,
 }
 
 /// What is left of a part after a time slice.
@@ -40,8 +44,12 @@ enum Remainder {
 
 /// Runs until the pool is dropped.
 pub fn run(pool: &Shared) {
-    let mut worker =
-        Worker { pool, buffers: SearchBuffers::default(), reported_cpu_time: Duration::ZERO };
+    let mut worker = Worker {
+        pool,
+        buffers: SearchBuffers::default(),
+        reported_cpu_time: Duration::ZERO,
+        next_cpu_report: Instant::now(),
+    };
     let mut scheduler = pool.scheduler.lock();
     // A job holds the pool's state, so one that was left in the scheduler would never be freed.
     while scheduler.has_ready_work() || !pool.is_stopped.load(Relaxed) {
@@ -95,7 +103,7 @@ impl Worker<'_> {
             Err(Interrupted::Cancelled)
         });
         let elapsed = started.elapsed();
-        self.record_metrics(searches.start - first_search);
+        self.record_metrics(searches.start - first_search, started + elapsed);
         let remainder = match outcome {
             Ok(()) | Err(Interrupted::Cancelled) => Remainder::None,
             Err(Interrupted::Yielded) => Remainder::Ready(part),
@@ -104,10 +112,13 @@ impl Worker<'_> {
         (elapsed, remainder)
     }
 
-    fn record_metrics(&mut self, searches: usize) {
+    fn record_metrics(&mut self, searches: usize, now: Instant) {
         let metrics = &self.pool.metrics;
         // Elapsed time would also count the time in which the thread was waiting for a core.
-        if let Ok(cpu_time) = ThreadTime::try_now().map(|now| now.as_duration()) {
+        if now >= self.next_cpu_report
+            && let Ok(cpu_time) = ThreadTime::try_now().map(|time| time.as_duration())
+        {
+            self.next_cpu_report = now + CPU_TIME_INTERVAL;
             let previous = mem::replace(&mut self.reported_cpu_time, cpu_time);
             metrics.busy_seconds.inc_by(cpu_time.saturating_sub(previous).as_secs_f64());
         }
