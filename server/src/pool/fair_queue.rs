@@ -47,7 +47,7 @@ struct Flow<T> {
     /// The time that the flow has used, including the estimates for slices that are running.
     used: Duration,
     last_slice: Duration,
-    /// The flow's key in [`FairQueue::ready`], if it is there.
+    /// Where the flow is in the queue's two indexes, if it is ready.
     position: Option<Position>,
     running: usize,
 }
@@ -57,6 +57,8 @@ struct Position {
     virtual_finish: Duration,
     /// Breaks ties, first come first served.
     arrival: u64,
+    /// The key in [`FairQueue::least_used`]. It never decides the order here, as arrivals all differ.
+    used: Duration,
 }
 
 /// A slice that has started, and what its flow has been charged for it in advance.
@@ -110,23 +112,27 @@ impl<T: Backlog> FairQueue<T> {
     fn update_flow<R>(&mut self, id: u64, change: impl FnOnce(&mut Flow<T>) -> R) -> R {
         let flow = self.flows.entry(id).or_default();
         let was_active = flow.is_active();
-        let previous = flow.position.take();
-        if let Some(position) = previous {
-            self.ready.remove(&position);
-            self.least_used.remove(&(flow.used, id));
-        }
+        let before = flow.position;
         let result = change(flow);
-        if !flow.work.is_empty() {
-            if previous.is_none() {
+        flow.position = (!flow.work.is_empty()).then(|| {
+            if before.is_none() {
                 let credit = if was_active { MAX_CREDIT } else { Duration::ZERO };
                 flow.used = flow.used.max(self.virtual_time.saturating_sub(credit));
                 self.arrivals += 1;
             }
-            let arrival = previous.map_or(self.arrivals, |position| position.arrival);
-            let position = Position { virtual_finish: flow.used + flow.last_slice, arrival };
-            self.ready.insert(position, id);
-            self.least_used.insert((flow.used, id));
-            flow.position = Some(position);
+            let arrival = before.map_or(self.arrivals, |position| position.arrival);
+            Position { virtual_finish: flow.used + flow.last_slice, arrival, used: flow.used }
+        });
+        // Most jobs join a flow that is ready already, and so do not move it.
+        if flow.position != before {
+            if let Some(position) = before {
+                self.ready.remove(&position);
+                self.least_used.remove(&(position.used, id));
+            }
+            if let Some(position) = flow.position {
+                self.ready.insert(position, id);
+                self.least_used.insert((position.used, id));
+            }
         }
         self.active = self.active + u32::from(flow.is_active()) - u32::from(was_active);
         result
