@@ -149,6 +149,24 @@ async fn maps_count_against_the_budget_and_go_before_a_caller_is_refused() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn an_idle_streams_bitboard_is_reclaimed_each_time_that_it_is_in_the_way() {
+    let server = Server::start(&["--work-budget", "12MiB"]);
+    let mut stub = server.connect().await;
+    let mut call = OpenCall::start(&mut stub).await.unwrap();
+    // The bitboard takes 4 MiB, and the map 9 MB.
+    let board = v1::Board { blocked: vec![square((9, 9))], ..rectangle(4096, 4096) };
+    for _ in 0..3 {
+        call.requests.send(on(board.clone(), KNIGHT, single((0, (0, 0), (7, 0))))).unwrap();
+        assert_eq!(answer(call.next().await.unwrap()).moves, Some(5));
+        assert!(server.metric(RESERVED) > 4_000_000, "the bitboard is kept for the next request");
+
+        let rows = stub.map_distances(map(1500)).await.unwrap().into_inner();
+        assert_eq!(read_to_end(rows).await.0.len(), 1500);
+        server.wait_for_metric(RESERVED, |bytes| bytes == 0);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_long_build_lets_another_caller_in_and_stops_at_a_cancel() {
     // A corridor of four million steps, of which each search takes a tenth.
     let cases = vec![(0, (0, 0), (0, 400_000)); 20];

@@ -64,21 +64,26 @@ where
     F: Fn(usize, &mut SearchBuffers, &dyn Task) -> Result<T, Interrupted> + Send + Sync + 'static,
 {
     let (sender, receiver) = oneshot::channel();
-    let job = TypedJob {
-        search,
-        task,
+    let outcome = Outcome {
         submitted: Instant::now(),
         wait_seconds,
         results: (0..count).map(|_| OnceLock::new()).collect(),
         has_panicked: AtomicBool::new(false),
         sender: Some(sender),
     };
-    (Arc::new(job), JobResults(receiver))
+    (Arc::new(TypedJob { search, task, outcome }), JobResults(receiver))
 }
 
 struct TypedJob<T, F> {
     search: F,
     task: CallTask,
+    /// This is dropped last, so the memory that `search` holds is free before the caller is answered
+    /// and can ask for more.
+    outcome: Outcome<T>,
+}
+
+/// A job's results so far. Dropping this sends them.
+struct Outcome<T> {
     submitted: Instant,
     wait_seconds: Histogram,
     results: Vec<OnceLock<T>>,
@@ -101,13 +106,13 @@ where
         slice_end: Instant,
         buffers: &mut SearchBuffers,
     ) -> Result<(), Interrupted> {
-        if self.task.is_cancelled() || self.has_panicked.load(Relaxed) {
+        if self.task.is_cancelled() || self.outcome.has_panicked.load(Relaxed) {
             return Err(Interrupted::Cancelled);
         }
         while searches.start < searches.end {
             match (self.search)(searches.start, buffers, &self.task) {
                 Ok(result) => {
-                    _ = self.results[searches.start].set(result);
+                    _ = self.outcome.results[searches.start].set(result);
                     searches.start += 1;
                 }
                 Err(Interrupted::Yielded) => {}
@@ -121,12 +126,12 @@ where
     }
 
     fn mark_panicked(&self) {
-        self.has_panicked.store(true, Relaxed);
+        self.outcome.has_panicked.store(true, Relaxed);
     }
 }
 
 /// However a job has gone, it is over when the scheduler and the last worker have dropped it.
-impl<T, F> Drop for TypedJob<T, F> {
+impl<T> Drop for Outcome<T> {
     fn drop(&mut self) {
         self.wait_seconds.observe(self.submitted.elapsed().as_secs_f64());
         let error =

@@ -1,9 +1,6 @@
 //! A request's board and piece, with the solver's cache for them.
 
-use std::sync::{
-    Arc, Weak,
-    atomic::{AtomicBool, Ordering::Relaxed},
-};
+use std::sync::{Arc, Weak};
 
 use knight_server_runtime::{
     Account, Budget, Call, Priority, Reclaimable, Registration, Reservation, Reserved,
@@ -18,33 +15,25 @@ use super::job_memory::JobMemory;
 /// share its memory and its cached distance maps.
 pub struct SharedBoard {
     pub rules: Reserved<BoardRules>,
-    /// Made for the first search, and dropped if the budget needs its memory.
-    cache: Mutex<Option<RegisteredCache>>,
-    /// Lets `reclaim` skip the lock of an empty `cache`, whose holder may itself be reclaiming.
-    has_cache: AtomicBool,
+    /// Finds the prepared board, which lives for as long as `retained` or any job refers to it.
+    current: Mutex<Weak<PreparedBoard>>,
+    /// Keeps the prepared board between jobs, until the budget needs its memory. This has a lock of
+    /// its own, because a worker may reclaim memory while it has `current` locked.
+    retained: Mutex<Option<Arc<PreparedBoard>>>,
 }
 
-#[derive(Clone)]
-struct RegisteredCache {
-    /// Its reservation is for the bitboard. The distance maps are reserved from `map_memory`.
-    cache: Arc<Reserved<BoardCache>>,
-    map_memory: Arc<MapMemory>,
-}
-
-/// What a job needs in order to search a board. It lives as long as the job.
+/// What a job needs in order to search a board.
 pub struct PreparedBoard {
-    pub cache: Arc<Reserved<BoardCache>>,
-    /// This is dropped after `cache`, when the job no longer keeps the bitboard from being reclaimed.
-    _register: RegisterOnDrop,
-    _board: Arc<SharedBoard>,
+    /// Its reservation is for the bitboard. The distance maps are reserved from `map_memory`.
+    pub cache: Reserved<BoardCache>,
+    map_memory: Arc<MapMemory>,
+    board: Weak<SharedBoard>,
 }
-
-struct RegisterOnDrop(Arc<MapMemory>);
 
 impl SharedBoard {
     pub fn new(rules: BoardRules, call: &Call) -> Result<Arc<Self>, Status> {
         let rules = call.reserve_now(rules.bytes())?.attach(rules);
-        Ok(Arc::new(Self { rules, cache: Mutex::default(), has_cache: false.into() }))
+        Ok(Arc::new(Self { rules, current: Mutex::default(), retained: Mutex::default() }))
     }
 
     /// Runs on a worker, so that a job that is still queued holds no memory for a bitboard.
@@ -52,63 +41,51 @@ impl SharedBoard {
         self: &Arc<Self>,
         memory: &JobMemory,
         task: &dyn Task,
-    ) -> Result<PreparedBoard, Interrupted> {
+    ) -> Result<Arc<PreparedBoard>, Interrupted> {
         // The lock is held while reserving, or every worker would reserve a bitboard of its own.
-        let mut slot = self.cache.lock();
-        let registered = if let Some(registered) = &*slot {
-            registered
+        let mut current = self.current.lock();
+        let prepared = if let Some(prepared) = current.upgrade() {
+            prepared
         } else {
             let for_bitboard = memory.reserve(self.rules.bitboard_bytes(), task)?;
-            self.has_cache.store(true, Relaxed);
-            slot.insert(self.new_cache(for_bitboard, memory.call()))
+            let prepared = PreparedBoard::new(self, for_bitboard, memory.call());
+            *current = Arc::downgrade(&prepared);
+            prepared
         };
-        registered.map_memory.register();
-        Ok(PreparedBoard {
-            cache: Arc::clone(&registered.cache),
-            _register: RegisterOnDrop(Arc::clone(&registered.map_memory)),
-            _board: Arc::clone(self),
+        // The board is retained before it is queued for reclaiming. Otherwise it could be reclaimed
+        // between the two steps, and then be retained with nothing left to reclaim it.
+        self.retained.lock().get_or_insert_with(|| Arc::clone(&prepared));
+        prepared.map_memory.mark_used();
+        Ok(prepared)
+    }
+}
+
+impl PreparedBoard {
+    fn new(board: &Arc<SharedBoard>, for_bitboard: Reservation, call: &Call) -> Arc<Self> {
+        let budget = call.account().budget();
+        Arc::new_cyclic(|this| {
+            let map_memory = Arc::new(MapMemory {
+                budget: Arc::clone(budget),
+                reservation: Reservation::empty(&Account::for_cache(budget)).into(),
+                owner: this.clone(),
+                registration: Mutex::default(),
+            });
+            let pool: Arc<dyn MemoryPool> = map_memory.clone();
+            let cache = for_bitboard.attach(BoardCache::new(board.rules.clone(), &pool));
+            Self { cache, map_memory, board: Arc::downgrade(board) }
         })
     }
-
-    fn new_cache(self: &Arc<Self>, for_bitboard: Reservation, call: &Call) -> RegisteredCache {
-        let budget = call.account().budget();
-        let for_maps = Reservation::empty(&Account::for_cache(budget));
-        let map_memory = Arc::new(MapMemory {
-            budget: Arc::clone(budget),
-            reservation: for_maps.into(),
-            board: Arc::downgrade(self),
-            registration: Mutex::default(),
-        });
-        let pool: Arc<dyn MemoryPool> = map_memory.clone();
-        let cache = BoardCache::new(self.rules.clone(), &pool);
-        RegisteredCache { cache: Arc::new(for_bitboard.attach(cache)), map_memory }
-    }
 }
 
-impl Drop for RegisterOnDrop {
-    fn drop(&mut self) {
-        self.0.register();
-    }
-}
-
-impl Reclaimable for SharedBoard {
-    /// Drops the maps, and the bitboard too unless a job is using it. Such a job keeps its cache, so
-    /// it can build maps again once the shortage is over.
+impl Reclaimable for PreparedBoard {
+    /// Drops the maps now, and the bitboard when no job is using it. A job that is using it can build
+    /// maps again once the shortage is over.
     fn reclaim(&self) -> usize {
-        if !self.has_cache.swap(false, Relaxed) {
-            return 0;
+        if let Some(board) = self.board.upgrade() {
+            *board.retained.lock() = None;
         }
-        let mut slot = self.cache.lock();
-        let Some(RegisteredCache { cache, map_memory }) = slot.clone() else { return 0 };
-        // The slot and the line above hold one reference each.
-        if Arc::strong_count(&cache) > 2 {
-            self.has_cache.store(true, Relaxed);
-        } else {
-            *slot = None;
-        }
-        drop(slot);
-        cache.clear();
-        map_memory.reserved()
+        self.cache.clear();
+        self.map_memory.reserved()
     }
 }
 
@@ -116,15 +93,18 @@ impl Reclaimable for SharedBoard {
 struct MapMemory {
     budget: Arc<Budget>,
     reservation: Mutex<Reservation>,
-    board: Weak<SharedBoard>,
+    owner: Weak<PreparedBoard>,
     registration: Mutex<Option<Registration>>,
 }
 
 impl MapMemory {
     /// Puts the board last among the caches to reclaim. Reclaiming a board takes it off that queue,
-    /// so this is called whenever the board is used or may have more to give back.
-    fn register(&self) {
-        *self.registration.lock() = Some(self.budget.register_cache(self.board.clone()));
+    /// so this is called whenever the board is used or has more to give back.
+    fn mark_used(&self) {
+        let mut registration = self.registration.lock();
+        if !registration.as_ref().is_some_and(Registration::is_newest) {
+            *registration = Some(self.budget.register_cache(self.owner.clone()));
+        }
     }
 }
 
@@ -141,7 +121,7 @@ impl MemoryPool for MapMemory {
         if !is_reserved {
             return Err(self.budget.shortfall(bytes, priority));
         }
-        self.register();
+        self.mark_used();
         Ok(())
     }
 

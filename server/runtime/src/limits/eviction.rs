@@ -18,12 +18,14 @@ struct Entries<T> {
 /// An entry in an eviction queue. Dropping this removes the entry.
 #[must_use]
 pub struct Registration {
-    queue: Arc<dyn Deregister>,
+    queue: Arc<dyn AnyQueue>,
     sequence_number: u64,
 }
 
 /// Hides the type of a queue's entries from their registrations.
-trait Deregister: Send + Sync {
+trait AnyQueue: Send + Sync {
+    fn newest_sequence_number(&self) -> Option<u64>;
+
     fn deregister(&self, sequence_number: u64);
 }
 
@@ -57,9 +59,21 @@ impl<T: Send + 'static> EvictionQueue<T> {
     }
 }
 
-impl<T: Send> Deregister for Mutex<Entries<T>> {
+impl<T: Send> AnyQueue for Mutex<Entries<T>> {
+    fn newest_sequence_number(&self) -> Option<u64> {
+        self.lock().by_sequence_number.keys().next_back().copied()
+    }
+
     fn deregister(&self, sequence_number: u64) {
         self.lock().by_sequence_number.remove(&sequence_number);
+    }
+}
+
+impl Registration {
+    /// Whether the entry is still in its queue, and would be the last to be evicted.
+    #[must_use]
+    pub fn is_newest(&self) -> bool {
+        self.queue.newest_sequence_number() == Some(self.sequence_number)
     }
 }
 

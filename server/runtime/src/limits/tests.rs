@@ -108,6 +108,15 @@ async fn caches_are_reclaimed_before_any_call_is_evicted() {
     assert!(!call.is_finished());
 }
 
+#[test]
+fn a_cache_is_the_newest_until_another_registers_or_it_is_reclaimed() {
+    let budget = budget();
+    let [(_older, first), (_newer, second)] = [(); 2].map(|()| cache(&budget, 2, 0));
+    assert!(!first.is_newest() && second.is_newest());
+    Reservation::empty(&Account::for_call(&budget)).resize_now(10 * MIB).unwrap();
+    assert!(!second.is_newest());
+}
+
 #[tokio::test(start_paused = true)]
 async fn a_cache_that_is_still_in_use_is_waited_for_but_not_for_ever() {
     let (budget, began) = (budget(), Instant::now());
