@@ -51,6 +51,19 @@ async fn a_light_call_passes_connections_that_each_loop_on_a_heavy_one() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_full_backlog_does_not_hold_back_the_responses_of_long_searches() {
+    let server = Server::start(&["--workers", "1", "--solver", "search"]);
+    let mut call = OpenCall::start(&mut server.connect().await).await.unwrap();
+    (0..400).for_each(|_| call.requests.send(long_search()).unwrap());
+    for _ in 0..3 {
+        call.next().await.unwrap();
+    }
+    // Responses that collected until the stream's jobs ran low would take over 100 searches.
+    let searches = server.metric(SEARCHES);
+    assert!(searches < 50, "{searches}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn queued_routes_hold_only_their_requests() {
     // At their longest possible, these routes would need 2 GiB. Their bitboards need 100 MiB.
     let server = Server::start(&["--workers", "2", "--work-budget", "16MiB"]);

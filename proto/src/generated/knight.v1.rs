@@ -446,8 +446,9 @@ pub mod knight_service_client {
             self
         }
         /// Answers a stream of requests, with one response each, in the same order. A
-        /// response is sent as soon as it and all earlier responses are ready. A bad
-        /// case (see `ErrorCode`) is reported in its response, and the stream goes on.
+        /// response is sent as soon as it and all earlier responses are ready, or
+        /// within about 2 ms of that if the stream has a long backlog. A bad case (see
+        /// `ErrorCode`) is reported in its response, and the stream goes on.
         ///
         /// Read responses while you send requests. The server stops taking requests
         /// from a caller that does not read.
@@ -577,8 +578,9 @@ pub mod knight_service_server {
             + std::marker::Send
             + 'static;
         /// Answers a stream of requests, with one response each, in the same order. A
-        /// response is sent as soon as it and all earlier responses are ready. A bad
-        /// case (see `ErrorCode`) is reported in its response, and the stream goes on.
+        /// response is sent as soon as it and all earlier responses are ready, or
+        /// within about 2 ms of that if the stream has a long backlog. A bad case (see
+        /// `ErrorCode`) is reported in its response, and the stream goes on.
         ///
         /// Read responses while you send requests. The server stops taking requests
         /// from a caller that does not read.

@@ -9,12 +9,16 @@ use std::{
 };
 
 use knight_solver::internal::{Interrupted, SearchBuffers, Task};
+use tokio::sync::Notify;
 
 use super::{
     Shared,
     job::{self, JobResults},
     scheduler::{CallId, JobPart},
 };
+
+/// A call's queue is running low once it has no more jobs than this.
+pub const LOW_WATER_MARK: usize = 128;
 
 /// Dropping it cancels the call's jobs, even in the middle of a search.
 pub struct CallQueue(Arc<CallState>);
@@ -27,12 +31,18 @@ struct CallState {
     pool: Arc<Shared>,
     is_cancelled: AtomicBool,
     wake_count: AtomicU64,
+    ran_low: Notify,
 }
 
 impl CallQueue {
     pub(super) fn new(id: CallId, pool: Arc<Shared>) -> Self {
-        let state = CallState { id, pool, is_cancelled: false.into(), wake_count: 0.into() };
-        Self(Arc::new(state))
+        Self(Arc::new(CallState {
+            id,
+            pool,
+            is_cancelled: false.into(),
+            wake_count: 0.into(),
+            ran_low: Notify::new(),
+        }))
     }
 
     /// Runs `search` for each index below `count`, and again for as long as it yields or parks.
@@ -49,6 +59,17 @@ impl CallQueue {
         let (job, results) = job::new(count, search, CallTask(Arc::clone(&self.0)), wait_seconds);
         pool.schedule(|scheduler| scheduler.push(*id, JobPart { job, searches: 0..count }));
         results
+    }
+
+    /// Completes once the queue is down to the [`LOW_WATER_MARK`]. Jobs that are running or parked do
+    /// not count, since they cannot keep a free worker busy.
+    pub fn running_low(&self) -> impl Future<Output = ()> + Send + use<> {
+        let call = Arc::clone(&self.0);
+        async move {
+            while call.pool.scheduler.lock().queued_jobs(call.id) > LOW_WATER_MARK {
+                call.ran_low.notified().await;
+            }
+        }
     }
 }
 
@@ -70,6 +91,14 @@ impl CallTask {
     /// the search must run again instead.
     pub(super) fn wake_count(&self) -> u64 {
         self.0.wake_count.load(Relaxed)
+    }
+
+    /// Tells the call how many jobs a worker has left in its queue.
+    pub(super) fn report_queued_jobs(&self, jobs: usize) {
+        // Workers take one job at a time, so the queue cannot pass the mark without meeting it.
+        if jobs == LOW_WATER_MARK {
+            self.0.ran_low.notify_one();
+        }
     }
 }
 

@@ -33,6 +33,8 @@ pub struct JobPart<J> {
 pub struct Slice {
     of_connection: fair_queue::Slice,
     of_call: fair_queue::Slice,
+    /// How many jobs were left in the call's queue when the slice started.
+    pub queued_jobs: usize,
 }
 
 pub struct Scheduler<J> {
@@ -63,16 +65,22 @@ impl<J: Clone> Scheduler<J> {
         self.waiting_searches
     }
 
+    /// The number of jobs in a call's queue. One that has been handed back in parts counts for each.
+    pub fn queued_jobs(&mut self, id: CallId) -> usize {
+        self.update_queue(id, |queue| queue.len())
+    }
+
     pub fn push(&mut self, id: CallId, part: JobPart<J>) {
         self.waiting_searches += part.searches.len();
         self.update_queue(id, |queue| queue.push_back(part));
     }
 
     pub fn start(&mut self) -> Option<(Slice, JobPart<J>)> {
-        let take = |queue: &mut _| take_share(queue, self.workers);
-        let (of_connection, (of_call, part)) = self.connections.start(|calls| calls.start(take))?;
+        let take = |queue: &mut VecDeque<_>| Some((take_share(queue, self.workers)?, queue.len()));
+        let (of_connection, (of_call, (part, queued_jobs))) =
+            self.connections.start(|calls| calls.start(take))?;
         self.waiting_searches -= part.searches.len();
-        Some((Slice { of_connection, of_call }, part))
+        Some((Slice { of_connection, of_call, queued_jobs }, part))
     }
 
     /// Charges a slice to its call and its connection. What is `unfinished` goes first in its call.

@@ -6,10 +6,11 @@ use std::sync::{
     mpsc,
 };
 
+use futures_util::FutureExt;
 use knight_server_runtime::Metrics;
 use knight_solver::internal::Interrupted;
 
-use super::{job::JobResults, *};
+use super::{call_queue::LOW_WATER_MARK, job::JobResults, *};
 
 const TIMEOUT: Duration = Duration::from_mins(1);
 
@@ -143,6 +144,47 @@ async fn no_further_search_begins_for_a_call_that_has_been_dropped() {
     in_first_search.wait();
     assert_eq!(results_of(job).await, Err(JobError::Cancelled));
     assert_eq!(pool.shared.metrics.searches.get(), 1);
+}
+
+#[tokio::test]
+async fn a_call_is_told_when_its_queue_runs_low_even_if_its_jobs_have_only_parked() {
+    let pool = pool(1);
+    let call = pool.queue(0);
+    let release = occupy(&call);
+    let park = |_| call.submit::<(), _>(1, |_, _, _| Err(Interrupted::Parked));
+    let _unfinished: Vec<_> = (0..LOW_WATER_MARK).map(park).collect();
+    assert_eq!(call.running_low().now_or_never(), Some(()));
+    let _one_more = park(LOW_WATER_MARK);
+    let mut running_low = call.running_low().boxed();
+    assert_eq!((&mut running_low).now_or_never(), None);
+
+    drop(release);
+    tokio::time::timeout(TIMEOUT, running_low).await.expect("the call was never told");
+}
+
+#[tokio::test]
+async fn a_job_lets_go_of_what_it_holds_before_its_results_are_sent() {
+    /// Dropping this tells the test, and then waits for it to have looked.
+    struct Held(mpsc::Sender<()>, Mutex<mpsc::Receiver<()>>);
+    impl Drop for Held {
+        fn drop(&mut self) {
+            _ = self.0.send(());
+            _ = self.1.lock().recv_timeout(TIMEOUT);
+        }
+    }
+
+    let pool = pool(1);
+    let (dropping, is_dropping) = mpsc::channel();
+    let (looked, has_looked) = mpsc::channel();
+    let (call, held) = (pool.queue(0), Held(dropping, has_looked.into()));
+    let mut job = call.submit(1, move |_, _, _| {
+        let _held = &held;
+        Ok(())
+    });
+    is_dropping.recv_timeout(TIMEOUT).unwrap();
+    assert_eq!((&mut job).now_or_never(), None);
+    drop(looked);
+    assert_eq!(results_of(job).await, Ok(vec![()]));
 }
 
 #[tokio::test]

@@ -59,7 +59,10 @@ pub fn run(pool: &Shared) {
             worker.wait_for_work(&mut scheduler);
             continue;
         };
-        let (elapsed, remainder) = MutexGuard::unlocked(&mut scheduler, || worker.run_slice(part));
+        let (elapsed, remainder) = MutexGuard::unlocked(&mut scheduler, || {
+            part.job.task().report_queued_jobs(slice.queued_jobs);
+            worker.run_slice(part)
+        });
         match remainder {
             Remainder::None => scheduler.finish(&slice, elapsed, None),
             Remainder::Parked(part, wake_count) if may_park(&part, wake_count) => {

@@ -58,6 +58,10 @@ impl Dispatcher {
         Self { engine: Arc::clone(engine), call, queue: OnceLock::new() }
     }
 
+    pub fn queue(&self) -> &CallQueue {
+        self.queue.get_or_init(|| self.engine.pool.queue(self.call.connection_id()))
+    }
+
     /// The count for a knight on an open board, if it is a look-up. That needs no reservation.
     #[inline]
     pub fn look_up_plain(&self, case: Case) -> Option<v1::Answer> {
@@ -214,9 +218,8 @@ impl Dispatcher {
         T: Send + Sync + 'static,
         F: Fn(usize, SearchContext) -> Result<T, Interrupted> + Send + Sync + 'static,
     {
-        let queue = self.queue.get_or_init(|| self.engine.pool.queue(self.call.connection_id()));
         let memory = JobMemory::new(&self.call);
-        let results = queue.submit(count, {
+        let results = self.queue().submit(count, {
             let solver = Arc::clone(&self.engine.solver);
             let board = Arc::clone(board);
             let memory = Arc::clone(&memory);

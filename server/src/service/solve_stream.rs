@@ -4,11 +4,13 @@ use std::{
     collections::VecDeque,
     pin::Pin,
     sync::Arc,
-    task::{Context, Poll, ready},
+    task::{Context, Poll, Waker, ready},
+    time::Duration,
 };
 
 use futures_util::{FutureExt, Stream, StreamExt, TryFutureExt, future::BoxFuture};
 use knight_proto::v1::{SolveRequest, SolveResponse, solve_response};
+use tokio::time;
 use tonic::{Status, Streaming};
 
 use super::{
@@ -19,6 +21,10 @@ use super::{
 /// How far a stream reads ahead of its responses. It may always have a request for each worker.
 const MAX_PENDING_REQUESTS: usize = 256;
 const MAX_PENDING_BYTES: usize = 8 * 1024 * 1024;
+
+/// How long a stream with a full backlog lets finished responses collect, so as to send them together.
+/// tokio's timers tick once a millisecond, so the real delay is up to two.
+const COALESCING_DELAY: Duration = Duration::from_micros(500);
 
 type PendingResponse = BoxFuture<'static, Result<SolveResponse, Status>>;
 
@@ -32,6 +38,8 @@ pub struct SolveStream {
     /// The latest request, while it waits for memory.
     dispatching: Option<BoxFuture<'static, Result<PendingResponse, Status>>>,
     pending: VecDeque<PendingResponse>,
+    /// While this runs, a finished response does not wake the stream.
+    coalescing: Option<BoxFuture<'static, ()>>,
     /// The call's memory when it last had just one pending response. The rest is for reading ahead.
     baseline_bytes: usize,
     /// The status that ends the call once the pending responses have been sent.
@@ -52,6 +60,7 @@ impl SolveStream {
             dispatcher: Arc::new(dispatcher),
             dispatching: None,
             pending: VecDeque::new(),
+            coalescing: None,
             baseline_bytes: 0,
             failure: None,
             workers,
@@ -81,6 +90,27 @@ impl SolveStream {
         }
         self.pending.push_back(response);
         call.set_pending_responses(self.pending.len());
+    }
+
+    /// Removes the oldest pending response, if it is ready.
+    ///
+    /// Waking the stream and writing one response can cost more than a short search. So once the
+    /// backlog is full, and every request has a long wait anyway, responses collect until a short delay
+    /// has passed or the call's queue of jobs needs refilling.
+    fn poll_oldest(&mut self, cx: &mut Context<'_>) -> Option<Result<SolveResponse, Status>> {
+        self.coalescing.take_if(|delay| delay.poll_unpin(cx).is_ready());
+        let waker = if self.coalescing.is_some() { Waker::noop() } else { cx.waker() };
+        let oldest = self.pending.front_mut()?;
+        let Poll::Ready(response) = oldest.poll_unpin(&mut Context::from_waker(waker)) else {
+            return None;
+        };
+        if self.coalescing.is_none() && self.pending.len() >= MAX_PENDING_REQUESTS {
+            let delay = time::timeout(COALESCING_DELAY, self.dispatcher.queue().running_low());
+            self.coalescing = Some(delay.map(drop).boxed());
+        }
+        self.pending.pop_front();
+        self.dispatcher.call.set_pending_responses(self.pending.len());
+        Some(response)
     }
 
     fn stop_reading(&mut self, failure: Option<Status>) {
@@ -115,11 +145,7 @@ impl Stream for SolveStream {
         let this = &mut *self;
         loop {
             // Send the oldest response, if it is ready.
-            if let Some(Poll::Ready(response)) =
-                this.pending.front_mut().map(|it| it.poll_unpin(cx))
-            {
-                this.pending.pop_front();
-                this.dispatcher.call.set_pending_responses(this.pending.len());
+            if let Some(response) = this.poll_oldest(cx) {
                 return Poll::Ready(Some(response));
             }
             // Otherwise finish dispatching the latest request.
@@ -138,7 +164,7 @@ impl Stream for SolveStream {
                 None if this.pending.is_empty() => {
                     return Poll::Ready(this.failure.take().map(Err));
                 }
-                // The oldest response has been polled, so it will wake this task.
+                // The oldest response or the coalescing delay will wake this task.
                 _ => return Poll::Pending,
             };
             if let Poll::Ready(Some(Ok(request))) = &polled
