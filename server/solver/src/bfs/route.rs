@@ -8,14 +8,30 @@ use crate::{
     knight_table::KnightTable,
 };
 
-/// A route on an open board that the table covers.
+/// A route on an open board that the table covers. It is the one that [`walk`] would choose, with
+/// fewer moves tried.
 pub fn by_table(table: &KnightTable, case: Case) -> Result<Route, BadCase> {
     let moves = table.on_board(case);
     let mut route = with_capacity(moves)?;
-    route.push(case.start);
-    walk(&mut route, case.size, Leaper::KNIGHT, moves, |start, left| {
-        table.on_board(Case { start, ..case }) == left
-    });
+    let mut here = case.start;
+    route.push(here);
+    let mut candidates = &Leaper::KNIGHT.moves()[..];
+    for left in (0..moves).rev() {
+        let after = |&(dx, dy): &(i32, i32)| Square { x: here.x + dx, y: here.y + dy };
+        // A move that leaves the target out of reach even on an unbounded board is dropped for good.
+        // From each later square it lands at most one move nearer, with one move fewer to spare.
+        while let [first, rest @ ..] = candidates
+            && table.on_unbounded_board(after(first), case.target) > left
+        {
+            candidates = rest;
+        }
+        here = (candidates.iter().map(after))
+            .find(|&start| {
+                case.size.contains(start) && table.on_board(Case { start, ..case }) == left
+            })
+            .expect("every square but the end has a neighbour that is nearer");
+        route.push(here);
+    }
     Ok(route)
 }
 
@@ -91,5 +107,30 @@ impl DepthLabels {
 
     fn plane(depth: u32) -> usize {
         usize::from(depth & 2 != 0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dropping_moves_for_good_does_not_change_the_route() {
+        let table = KnightTable::shared();
+        let mut rng = fastrand::Rng::with_seed(1);
+        // The small boards are all edge and corner, and the largest is past the end of the table.
+        for (width, height) in [(4, 4), (5, 5), (5, 9), (8, 8), (300, 5), (700, 700)] {
+            let size = BoardSize::new(width, height).unwrap();
+            for _ in 0..5000 {
+                let [start, target] =
+                    [(); 2].map(|()| Square { x: rng.i32(0..width), y: rng.i32(0..height) });
+                let case = Case::new(size, start, target).unwrap();
+                let mut expected = vec![start];
+                walk(&mut expected, size, Leaper::KNIGHT, table.on_board(case), |start, left| {
+                    table.on_board(Case { start, ..case }) == left
+                });
+                assert_eq!(by_table(table, case), Ok(expected));
+            }
+        }
     }
 }
