@@ -43,3 +43,29 @@ impl Drop for BuildGuard<'_> {
         parked.into_iter().flatten().for_each(Waker::wake);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{Arc, atomic::Ordering::Relaxed};
+
+    use super::*;
+    use crate::{
+        board::{BoardSize, Square},
+        tests::Woken,
+    };
+
+    #[test]
+    fn a_search_is_parked_during_a_build_and_takes_over_one_that_was_abandoned() {
+        let size = BoardSize::new(8, 8).unwrap();
+        let obstacles = Obstacles::new(size, vec![Square::default()], bytes::Bytes::new()).unwrap();
+        let task = Arc::<Woken>::default();
+        let lazy = LazyBitboard { parked: Some(Vec::new()).into(), ..LazyBitboard::default() };
+        let build = BuildGuard(&lazy);
+        assert_eq!(lazy.get(&obstacles, &task).err(), Some(Interrupted::Parked));
+        assert!(!task.0.load(Relaxed));
+
+        drop(build);
+        assert!(task.0.load(Relaxed));
+        assert_eq!(lazy.get(&obstacles, &task).unwrap().open(), obstacles.bitboard().open());
+    }
+}

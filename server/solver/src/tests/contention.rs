@@ -1,11 +1,7 @@
 //! Many boards share one engine and one memory limit. A seeded scheduler stands in for the threads,
 //! and runs a parked search only once its task is woken, so a lost wake-up fails as a deadlock.
 
-use std::{
-    ops::Range,
-    sync::atomic::Ordering::Relaxed,
-    task::{Wake, Waker},
-};
+use std::ops::Range;
 
 use fastrand::Rng;
 
@@ -21,26 +17,6 @@ use crate::{
 };
 
 const SIDE: i32 = 400;
-
-/// A task that records its wake-ups.
-#[derive(Default)]
-struct Woken(AtomicBool);
-
-impl Wake for Woken {
-    fn wake(self: Arc<Self>) {
-        self.0.store(true, Relaxed);
-    }
-}
-
-impl Task for Arc<Woken> {
-    fn is_cancelled(&self) -> bool {
-        false
-    }
-
-    fn waker(&self) -> Waker {
-        Arc::clone(self).into()
-    }
-}
 
 /// One batch with a cache of its own, split into runs as a pool splits it between workers.
 struct Call {

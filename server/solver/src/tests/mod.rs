@@ -14,7 +14,13 @@ mod layouts;
 #[allow(dead_code, clippy::pedantic)]
 mod oracle;
 
-use std::sync::{Arc, atomic::AtomicBool};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    task::{Wake, Waker},
+};
 
 use self::oracle::{Board, KNIGHT, Xy};
 use crate::{
@@ -103,6 +109,26 @@ impl Fixture {
 
     fn work(&self) -> u64 {
         self.buffers.bfs.work()
+    }
+}
+
+/// A task that records its wake-ups.
+#[derive(Default)]
+pub struct Woken(pub AtomicBool);
+
+impl Wake for Woken {
+    fn wake(self: Arc<Self>) {
+        self.0.store(true, Relaxed);
+    }
+}
+
+impl Task for Arc<Woken> {
+    fn is_cancelled(&self) -> bool {
+        false
+    }
+
+    fn waker(&self) -> Waker {
+        Arc::clone(self).into()
     }
 }
 
