@@ -1,7 +1,7 @@
 //! prost, on plain slices.
 //!
 //! tonic's own codec has prost read and write each value through the stream's shared buffer. For
-//! the columns of a batch that costs several times as much as the values themselves.
+//! a route or the columns of a batch that costs several times as much as the values themselves.
 
 use std::marker::PhantomData;
 
@@ -14,8 +14,8 @@ use tonic::{
     codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder},
 };
 
-/// Below this, a second buffer costs more than it saves.
-const LARGE_MESSAGE: usize = 1024;
+/// A message of up to this length is encoded on the stack.
+const SHORT_MESSAGE_BYTES: usize = 1024;
 
 /// Writes messages of type `Out`, and reads those of type `In`.
 #[derive(Default)]
@@ -45,12 +45,20 @@ impl<Out: Message, In> Encoder for SliceCodec<Out, In> {
     type Error = Status;
 
     fn encode(&mut self, message: Out, buffer: &mut EncodeBuf<'_>) -> Result<(), Status> {
-        let length = message.encoded_len();
-        let encoded = if length < LARGE_MESSAGE {
-            message.encode(buffer)
-        } else {
-            let mut bytes = vec![0; length];
-            message.encode(&mut &mut bytes[..]).map(|()| buffer.put_slice(&bytes))
+        // prost measures a message before it writes any of it, which takes long for a route. Trying
+        // the short buffer first saves measuring it here too.
+        let mut short = [0; SHORT_MESSAGE_BYTES];
+        let mut unused = &mut short[..];
+        let encoded = match message.encode(&mut unused) {
+            Ok(()) => {
+                let length = SHORT_MESSAGE_BYTES - unused.len();
+                buffer.put_slice(&short[..length]);
+                Ok(())
+            }
+            Err(too_long) => {
+                let mut long = vec![0; too_long.required_capacity()];
+                message.encode(&mut &mut long[..]).map(|()| buffer.put_slice(&long))
+            }
         };
         encoded.map_err(|error| Status::internal(error.to_string()))
     }

@@ -82,6 +82,17 @@ async fn a_batch_lists_its_bad_cases_in_order() {
 }
 
 #[tokio::test]
+async fn messages_arrive_whole_on_both_sides_of_the_codecs_stack_buffer() {
+    let server = Server::start(&[]);
+    // A case takes 20 bytes of a request and 4 of a response, so both grow past 1 KiB.
+    let requests = (0..300).map(|cases| batch(&vec![EASY; cases])).collect();
+    let responses = solve(&mut server.connect().await, requests).await;
+    for (cases, response) in responses.into_iter().enumerate() {
+        assert_eq!(batch_answer(response).moves, vec![5; cases]);
+    }
+}
+
+#[tokio::test]
 async fn a_batch_may_be_empty_or_full_of_bad_cases() {
     let server = Server::start(&[]);
     let mut stub = server.connect().await;
