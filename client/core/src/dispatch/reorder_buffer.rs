@@ -12,14 +12,14 @@ use std::{
 
 use tokio::time::Instant;
 
-use super::wire::{Reply, UserCase};
+use super::{
+    window::MIN_WEIGHT,
+    wire::{Reply, UserCase},
+};
 use crate::{
     balance::SubchannelId,
     types::{Board, batch::Batch},
 };
-
-/// A request counts as at least this many cases in the window, since it costs about as much.
-const MIN_WEIGHT: usize = 128;
 
 /// Identifies an entry by the index of its first case in the input.
 pub type Position = u64;

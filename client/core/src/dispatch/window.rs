@@ -8,6 +8,9 @@ use tokio::time::Instant;
 /// that would only add to the client's work and memory, so they share what there is.
 pub const FEW_SUBCHANNELS: usize = 8;
 
+/// A request counts as at least this many cases in the window, since it costs about as much.
+pub const MIN_WEIGHT: usize = 128;
+
 /// The window's first size for each subchannel, in cases.
 const INITIAL_CASES: usize = 1 << 15;
 
@@ -18,11 +21,15 @@ const MAX_CASES: usize = 1 << 20;
 /// by the same factor.
 const GROWTH_FACTOR: usize = 8;
 
-/// A shorter round trip is within one machine or rack, where the initial window is plenty.
+/// A shorter round trip is within one machine or rack, where the network does not limit throughput.
 const LOCAL_ROUND_TRIP: Duration = Duration::from_millis(2);
 
 /// Work that takes less time than this is not worth splitting between subchannels.
 const TIME_SLICE: Duration = Duration::from_millis(10);
+
+/// Within one rack, the window holds at least the requests that are answered in a quarter of a
+/// [`TIME_SLICE`]. With fewer, a stream of quick routes has client and server take turns to wait.
+const LOCAL_WINDOWS_PER_SLICE: usize = 4;
 
 #[derive(Default)]
 pub struct Window {
@@ -31,6 +38,7 @@ pub struct Window {
     min_round_trip: Option<Duration>,
     weight_per_round_trip: RateCounter,
     cases_per_slice: RateCounter,
+    requests_per_slice: RateCounter,
 }
 
 impl Window {
@@ -46,7 +54,7 @@ impl Window {
     /// About how many cases all the subchannels have lately answered in a [`TIME_SLICE`].
     pub fn cases_per_slice(&mut self, now: Instant) -> usize {
         self.cases_per_slice.add(0, TIME_SLICE, now);
-        self.cases_per_slice.current.max(self.cases_per_slice.previous)
+        self.cases_per_slice.recent()
     }
 
     /// `weight` is what the cases count as in the window.
@@ -61,8 +69,12 @@ impl Window {
         self.min_round_trip = Some(round_trip);
         self.cases_per_slice.add(cases, TIME_SLICE, now);
         self.weight_per_round_trip.add(weight, round_trip, now);
-        let needed = self.weight_per_round_trip.current.saturating_mul(GROWTH_FACTOR);
-        self.grown = if round_trip < LOCAL_ROUND_TRIP { 0 } else { self.grown.max(needed) };
+        self.requests_per_slice.add(1, TIME_SLICE, now);
+        self.grown = if round_trip < LOCAL_ROUND_TRIP {
+            self.requests_per_slice.recent() / LOCAL_WINDOWS_PER_SLICE * MIN_WEIGHT
+        } else {
+            self.grown.max(self.weight_per_round_trip.current.saturating_mul(GROWTH_FACTOR))
+        };
     }
 }
 
@@ -76,6 +88,11 @@ struct RateCounter {
 }
 
 impl RateCounter {
+    /// The count of a whole period, or of the current one if that is higher already.
+    fn recent(&self) -> usize {
+        self.current.max(self.previous)
+    }
+
     fn add(&mut self, amount: usize, period: Duration, now: Instant) {
         let age = now - *self.period_start.get_or_insert(now);
         if age > period {
@@ -83,5 +100,25 @@ impl RateCounter {
             *self = Self { period_start: Some(now), current: 0, previous };
         }
         self.current += amount;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_local_window_grows_only_for_as_long_as_small_requests_are_answered_quickly() {
+        let (mut window, mut now) = (Window::default(), Instant::now());
+        let mut size_after = |cases: usize, interval: Duration| {
+            for _ in 0..10_000 {
+                now += interval;
+                window.record_answer(cases, cases.max(MIN_WEIGHT), Duration::from_micros(100), now);
+            }
+            window.size(1)
+        };
+        assert_eq!(size_after(8192, Duration::from_micros(300)), INITIAL_CASES);
+        assert_eq!(size_after(1, Duration::from_nanos(2500)), 1000 * MIN_WEIGHT);
+        assert_eq!(size_after(1, Duration::from_micros(100)), INITIAL_CASES);
     }
 }
