@@ -53,13 +53,19 @@ pub fn write_squares(
 
 #[inline]
 fn push(text: &mut Vec<u8>, small: &Digits, number: i32, separator: u8) {
-    if let Some(entry) = small.get(number.cast_unsigned() as usize) {
-        // Copying a fixed four bytes and giving some back takes no branch on the length.
-        let end = text.len() + usize::from(entry[3]);
-        text.extend_from_slice(entry);
-        text.truncate(end);
-    } else {
-        text.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
-    }
+    let Some(&entry @ [.., digits]) = small.get(number.cast_unsigned() as usize) else {
+        return push_any(text, number, separator);
+    };
+    // Copying a fixed four bytes and giving some back takes no branch on the length.
+    let end = text.len() + usize::from(digits);
+    text.extend_from_slice(&entry);
+    text[end] = separator;
+    text.truncate(end + 1);
+}
+
+/// This is kept out of line, so that [`push`] stays small enough to inline.
+#[inline(never)]
+fn push_any(text: &mut Vec<u8>, number: i32, separator: u8) {
+    text.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
     text.push(separator);
 }

@@ -6,6 +6,7 @@ mod output;
 mod printer;
 
 use std::{
+    future,
     io::{self, IsTerminal},
     pin::pin,
     thread,
@@ -15,7 +16,10 @@ use futures_util::{Stream, StreamExt, stream};
 use tokio::sync::mpsc;
 
 pub use self::args::Args;
-use knight_client_core::{Board, batch::Batch};
+use knight_client_core::{
+    Board,
+    batch::{Answered, Batch},
+};
 use knight_input::{Chunk, Source, notation::WrittenCase, wording::count};
 
 use self::{
@@ -36,10 +40,6 @@ const QUEUED_BATCHES: usize = 2;
 /// Chunks of a table whose text or bad rows may wait for answers. The library can only count cases,
 /// so this is what bounds the memory for long rows.
 const QUEUED_PASSTHROUGHS: usize = 16;
-
-/// Batches that are printed with one write. Each route is a batch of its own, and a write for each
-/// would cost more than the route.
-const MAX_BATCHES_PER_WRITE: usize = 16;
 
 const BAR: &str = "{wide_bar} {human_pos}/{human_len} cases, {eta} left";
 const COUNTER: &str = "{spinner} {human_pos} cases in {elapsed}";
@@ -113,26 +113,40 @@ impl ReaderThread {
     }
 }
 
+/// What the printing thread has waited for.
+enum Event {
+    Answered(Answered<WrittenCase>),
+    /// No answer is ready, and someone may be waiting for the output before they send more.
+    Flush,
+    End,
+}
+
+/// Writes only when it would otherwise wait, or has a lot to write. Each route is a batch of its
+/// own, and a write for each would cost more than the route.
 fn print_all(
     session: &Session,
     batches: impl Stream<Item = Batch<WrittenCase>>,
     printer: &mut Printer,
 ) -> Result<()> {
-    let mut answers =
-        pin!(session.client.solve_batches(batches).ready_chunks(MAX_BATCHES_PER_WRITE));
+    let mut answers = pin!(session.client.solve_batches(batches));
+    let mut has_unwritten_answers = false;
     loop {
-        let next = session.wait_for(async {
+        let event = session.wait_for(async {
             Ok(tokio::select! {
                 biased;
-                ready = answers.next() => ready,
-                () = printer.receive_passthrough() => Some(Vec::new()),
+                next = answers.next() => next.transpose()?.map_or(Event::End, Event::Answered),
+                () = future::ready(()), if has_unwritten_answers => Event::Flush,
+                () = printer.receive_passthrough() => Event::Flush,
             })
-        })?;
-        let Some(ready) = next else { return Ok(printer.flush()?) };
-        let added: Result<()> =
-            ready.into_iter().try_for_each(|answered| Ok(printer.add(&answered?)?));
-        // Someone may be waiting for these before they send more.
-        printer.flush()?;
-        added?;
+        });
+        has_unwritten_answers = matches!(event, Ok(Event::Answered(_)));
+        if !has_unwritten_answers {
+            printer.flush()?;
+        }
+        match event? {
+            Event::Answered(answered) => printer.add(&answered)?,
+            Event::Flush => {}
+            Event::End => return Ok(()),
+        }
     }
 }
