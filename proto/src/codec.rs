@@ -14,12 +14,17 @@ use tonic::{
     codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder},
 };
 
-/// A message of up to this length is encoded on the stack.
-const SHORT_MESSAGE_BYTES: usize = 1024;
+/// A message of up to this length is encoded with no allocation of its own.
+const SCRATCH_BYTES: usize = 1024;
 
 /// Writes messages of type `Out`, and reads those of type `In`.
 #[derive(Default)]
 pub struct SliceCodec<Out, In>(PhantomData<(Out, In)>);
+
+pub struct SliceEncoder<Out> {
+    scratch: Box<[u8; SCRATCH_BYTES]>,
+    messages: PhantomData<Out>,
+}
 
 impl<Out, In> Codec for SliceCodec<Out, In>
 where
@@ -28,11 +33,11 @@ where
 {
     type Encode = Out;
     type Decode = In;
-    type Encoder = Self;
+    type Encoder = SliceEncoder<Out>;
     type Decoder = Self;
 
-    fn encoder(&mut self) -> Self {
-        Self(PhantomData)
+    fn encoder(&mut self) -> SliceEncoder<Out> {
+        SliceEncoder { scratch: Box::new([0; SCRATCH_BYTES]), messages: PhantomData }
     }
 
     fn decoder(&mut self) -> Self {
@@ -40,19 +45,18 @@ where
     }
 }
 
-impl<Out: Message, In> Encoder for SliceCodec<Out, In> {
+impl<Out: Message> Encoder for SliceEncoder<Out> {
     type Item = Out;
     type Error = Status;
 
     fn encode(&mut self, message: Out, buffer: &mut EncodeBuf<'_>) -> Result<(), Status> {
         // prost measures a message before it writes any of it, which takes long for a route. Trying
-        // the short buffer first saves measuring it here too.
-        let mut short = [0; SHORT_MESSAGE_BYTES];
-        let mut unused = &mut short[..];
+        // the scratch buffer first saves measuring it here too.
+        let mut unused = &mut self.scratch[..];
         let encoded = match message.encode(&mut unused) {
             Ok(()) => {
-                let length = SHORT_MESSAGE_BYTES - unused.len();
-                buffer.put_slice(&short[..length]);
+                let length = SCRATCH_BYTES - unused.len();
+                buffer.put_slice(&self.scratch[..length]);
                 Ok(())
             }
             Err(too_long) => {

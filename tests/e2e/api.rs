@@ -82,7 +82,7 @@ async fn a_batch_lists_its_bad_cases_in_order() {
 }
 
 #[tokio::test]
-async fn messages_arrive_whole_on_both_sides_of_the_codecs_stack_buffer() {
+async fn messages_arrive_whole_on_both_sides_of_the_codecs_scratch_size() {
     let server = Server::start(&[]);
     // A case takes 20 bytes of a request and 4 of a response, so both grow past 1 KiB.
     let requests = (0..300).map(|cases| batch(&vec![EASY; cases])).collect();
