@@ -96,10 +96,11 @@ impl BatchNeed {
     /// Earlier cases are answered too, since other workers may not have reached them yet.
     fn answer_from(&self, map: &CachedMap, graph: Graph) {
         let Some(batch) = self.batch.upgrade() else { return };
-        let cases = batch.cases().iter().enumerate();
-        let nearby = cases.take(self.index.saturating_add(self.reach));
-        for (index, &case) in nearby.skip(self.index.saturating_sub(self.reach)) {
-            if case.ends().contains(&map.source())
+        let (cases, source) = (batch.cases(), map.source());
+        let end = self.index.saturating_add(self.reach).min(cases.len());
+        for index in self.index.saturating_sub(self.reach)..end {
+            let case = cases[index];
+            if (case.start == source || case.target == source)
                 && case.size == graph.tiling.size()
                 && case.ends().iter().all(|&end| graph.is_open(end))
             {

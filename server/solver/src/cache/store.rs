@@ -62,7 +62,7 @@ enum Build {
 
 /// What to do about a case.
 pub enum Plan {
-    /// The answer is known. The map is given unless the answer came from the case's batch.
+    /// The answer is known. The map is given if it is still cached.
     Hit(Moves, Option<Arc<Reserved<CachedMap>>>),
     /// Do a step of this job, and then call [`MapStore::end_step`].
     Build(Box<BuildJob>),
@@ -177,10 +177,11 @@ impl MapStore {
         query: Query,
     ) -> Option<(Moves, Option<Arc<Reserved<CachedMap>>>)> {
         // The map is looked for first, so that it counts as used while a batch's answers are read.
-        match query.case.ends().into_iter().find_map(|end| self.endpoint_map(end)) {
-            Some(map) => Some((map.moves_for(graph, query.case), Some(map))),
-            None => Some((query.batch.and_then(|(batch, index)| batch.answer(index))?, None)),
-        }
+        let map = query.case.ends().into_iter().find_map(|end| self.endpoint_map(end));
+        // The batch's answers are read in order, where each read of a map would miss the CPU cache.
+        let from_batch = query.batch.and_then(|(batch, index)| batch.answer(index));
+        let moves = from_batch.or_else(|| Some(map.as_ref()?.moves_for(graph, query.case)))?;
+        Some((moves, map))
     }
 
     fn endpoint_map(&self, end: Square) -> Option<Arc<Reserved<CachedMap>>> {
