@@ -1,6 +1,6 @@
 //! How much memory an answer takes, from its search until it has been sent.
 
-use knight_server_runtime::{Call, Reservation};
+use knight_server_runtime::{Call, Priority, Reservation};
 use tonic::Status;
 
 // The most bytes that each takes in an encoded message.
@@ -51,6 +51,12 @@ impl Cost {
     /// What the call must reserve for the answer, and for the buffers to send it from.
     pub fn bytes(self, call: &Call) -> usize {
         self.answer_bytes.saturating_add(call.send_buffer_shortfall(self.message_bytes))
+    }
+
+    /// Reserves the memory if it is free below the soft limit.
+    pub fn try_reserve(self, call: &Call) -> Option<Reservation> {
+        let mut reservation = Reservation::empty(call.account());
+        reservation.try_resize(self.bytes(call), Priority::BestEffort).then_some(reservation)
     }
 
     pub async fn reserve(self, call: &Call) -> Result<Reservation, Status> {

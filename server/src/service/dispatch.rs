@@ -69,6 +69,17 @@ impl Dispatcher {
         Some(self.engine.answer(Ok(Some(moves).into())))
     }
 
+    /// The route for a knight on an open board, if it is a short look-up and its memory is free.
+    pub fn look_up_plain_route(&self, case: Case) -> Option<v1::Answer> {
+        let moves = self.engine.solver.look_up(&BoardRules::PLAIN, case)?;
+        if moves > MAX_INLINE_ROUTE_MOVES {
+            return None;
+        }
+        let mut reservation = Cost::single(moves as usize + 1).try_reserve(&self.call)?;
+        let route = self.engine.solver.look_up_route(&BoardRules::PLAIN, case)?;
+        Some(cost::for_sending(self.engine.answer(route), &mut reservation, &self.call))
+    }
+
     pub async fn single(
         &self,
         board: &Arc<SharedBoard>,

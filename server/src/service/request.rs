@@ -68,19 +68,19 @@ impl RequestValidator {
         Self { call, max_batch_cases, previous: None }
     }
 
-    /// The request's case, if it is a valid one of the commonest kind: a knight's count on an open
-    /// square board. The request is borrowed, since moving it would cost more than answering it.
+    /// The request's case and whether it wants a route, if it is a valid one of the commonest kind: a
+    /// knight on an open square board. The request is borrowed, since moving it would cost more than
+    /// answering it.
     #[inline]
-    pub fn plain_case(&self, request: &v1::SolveRequest) -> Option<Case> {
+    pub fn plain_case(&self, request: &v1::SolveRequest) -> Option<(Case, bool)> {
         let v1::SolveRequest { board: None, leaper: None, same_board: false, form, .. } = request
         else {
             return None;
         };
         let Some(solve_request::Form::Single(case)) = form else { return None };
-        let is_plain =
-            !case.with_route && !matches!(self.previous, Some((_, SizeSource::Board(_))));
+        let is_plain = !matches!(self.previous, Some((_, SizeSource::Board(_))));
         let size = BoardSize::new(case.size, case.size).filter(|_| is_plain)?;
-        Case::new(size, square(case.start?), square(case.target?)).ok()
+        Some((Case::new(size, square(case.start?), square(case.target?)).ok()?, case.with_route))
     }
 
     pub fn solve(&mut self, request: v1::SolveRequest) -> Result<ValidRequest, Status> {

@@ -78,9 +78,18 @@ impl SolveStream {
     /// The fast path, for a request that is a look-up and has no response pending before it.
     #[inline]
     fn respond_immediately(&self, request: &SolveRequest) -> Option<SolveResponse> {
-        let case = self.validator.plain_case(request).filter(|_| self.pending.is_empty())?;
-        let form = Some(solve_response::Form::Single(self.dispatcher.look_up_plain(case)?));
-        Some(SolveResponse { id: request.id, form, board_remembered: false })
+        let (case, with_route) =
+            self.validator.plain_case(request).filter(|_| self.pending.is_empty())?;
+        let respond = |answer| SolveResponse {
+            id: request.id,
+            form: Some(solve_response::Form::Single(answer)),
+            board_remembered: false,
+        };
+        if with_route {
+            self.dispatcher.look_up_plain_route(case).map(respond)
+        } else {
+            self.dispatcher.look_up_plain(case).map(respond)
+        }
     }
 
     fn push_pending(&mut self, response: PendingResponse) {
