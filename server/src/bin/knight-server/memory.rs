@@ -33,7 +33,7 @@ pub fn default_work_budget(container_limit: Option<ByteSize>) -> ByteSize {
 /// Starts a thread that returns freed memory to the system every few seconds.
 ///
 /// glibc keeps freed blocks in each thread's arena, so the process would otherwise stay at the size
-/// of its largest burst: hundreds of megabytes, where it needs about twenty.
+/// of its largest burst: hundreds of megabytes, where it needs about ten.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[expect(unsafe_code, reason = "the standard library has no way to trim the heap")]
 pub fn trim_periodically() -> std::io::Result<()> {
