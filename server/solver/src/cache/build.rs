@@ -97,9 +97,9 @@ impl BatchNeed {
     fn answer_from(&self, map: &CachedMap, graph: Graph) {
         let Some(batch) = self.batch.upgrade() else { return };
         let (cases, source) = (batch.cases(), map.source());
+        let first = self.index.saturating_sub(self.reach);
         let end = self.index.saturating_add(self.reach).min(cases.len());
-        for index in self.index.saturating_sub(self.reach)..end {
-            let case = cases[index];
+        for (index, &case) in (first..).zip(&cases[first..end]) {
             if (case.start == source || case.target == source)
                 && case.size == graph.tiling.size()
                 && case.ends().iter().all(|&end| graph.is_open(end))
