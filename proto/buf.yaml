@@ -5,6 +5,3 @@ lint:
 breaking:
   use:
     - FILE
-  except:
-    # The released file had no go_package. Today's gives the same package name, v1.
-    - FILE_SAME_GO_PACKAGE

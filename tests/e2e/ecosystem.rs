@@ -128,14 +128,6 @@ fn both_binaries_write_completions() {
 }
 
 #[test]
-fn a_program_written_against_a_release_still_runs() {
-    for release in knight_tests::RELEASES {
-        let mut program = command(binary(&format!("released_{release}")));
-        assert_eq!(Client::spawn(&mut program).finish().ok(), "5\n");
-    }
-}
-
-#[test]
 fn a_port_that_is_taken_is_one_clear_line() {
     let server = Server::start(&[]);
     let second =

@@ -1,50 +1,45 @@
-//! Today's binaries with those of each release, which `.ci/build-releases` builds.
+//! Today's binaries with those of the last release, which `.ci/build-release` builds.
 
 use std::{collections::BTreeSet, process::Command};
 
-use knight_tests::{Client, RELEASES, Server, binary, command, generated, released, repository};
+use knight_tests::{Client, Server, binary, command, generated, released, repository};
 
-/// A release, or `None` for today's code.
-type Version = Option<&'static str>;
-
-fn program(version: Version, name: &str) -> Command {
-    version.map_or_else(|| command(binary(name)), |release| released(release, name))
+fn todays(program: &str) -> Command {
+    command(binary(program))
 }
 
+/// Servers are upgraded before their callers.
 #[test]
-fn either_client_prints_the_same_with_either_server() {
+fn either_client_prints_with_todays_server_what_the_release_prints() {
     let (judge, pairs) = (generated(100_000, &[]), "0 0 5 5\n1 1 99 99\n3 2 0 0\n".repeat(200));
     let board = ["--format", "pairs", "--board", "docs/examples/walls.txt"];
-    for release in RELEASES.map(Some) {
-        let servers = [release, None].map(|it| Server::spawn(&mut program(it, "knight-server")));
-        // Several shortest routes may be right, so only open-and-shut ones are compared.
-        for (args, input) in [
-            (&[][..], &*judge),
-            (&["--json"], "2\n8 0 0 7 0\n8 0 0 8 0\n"),
-            (&["--route"], "2\n8 0 0 2 4\n3 0 0 1 1\n"),
-            (&[&board[..], &["--max-batch-cases", "7"]].concat(), &pairs),
-            (&[&board[..], &["--leaper", "1,3", "--streams", "2"]].concat(), &pairs),
-            (&["map", "--board", "docs/examples/walls.txt"], ""),
-            (&["show", "a1", "c5"], ""),
-            (&["health"], ""),
-        ] {
-            let run = |version: Version, server: &Server| {
-                let mut client = program(version, "knight-client");
-                client.args(args).args(["--addr", &server.address]).current_dir(repository());
-                Client::spawn(&mut client).feed(input).finish()
-            };
-            let expected = run(release, &servers[0]);
-            assert!(!expected.stdout.is_empty(), "{args:?}: {expected:?}");
-            assert!(run(release, &servers[1]) == expected, "the client of {release:?}, {args:?}");
-            for server in &servers {
-                assert!(run(None, server) == expected, "today's client, {release:?}, {args:?}");
-            }
-        }
-
-        let [before, now] = servers.map(|server| series(&server.get("/metrics")));
-        assert!(before.len() > 50);
-        assert_eq!(before.difference(&now).next(), None, "a series of {release:?} is gone");
+    let servers = [released, todays].map(|version| Server::spawn(&mut version("knight-server")));
+    let [released_server, todays_server] = &servers;
+    // Several shortest routes may be right, so only open-and-shut ones are compared.
+    for (args, input) in [
+        (&[][..], &*judge),
+        (&["--json"], "2\n8 0 0 7 0\n8 0 0 8 0\n"),
+        (&["--route"], "2\n8 0 0 2 4\n3 0 0 1 1\n"),
+        (&[&board[..], &["--max-batch-cases", "7"]].concat(), &pairs),
+        (&[&board[..], &["--leaper", "1,3", "--streams", "2"]].concat(), &pairs),
+        (&["map", "--board", "docs/examples/walls.txt"], ""),
+        (&["show", "a1", "c5"], ""),
+        (&["health"], ""),
+    ] {
+        let run = |version: fn(&str) -> Command, server: &Server| {
+            let mut client = version("knight-client");
+            client.args(args).args(["--addr", &server.address]).current_dir(repository());
+            Client::spawn(&mut client).feed(input).finish()
+        };
+        let expected = run(released, released_server);
+        assert!(!expected.stdout.is_empty(), "{args:?}: {expected:?}");
+        assert!(run(released, todays_server) == expected, "the released client, {args:?}");
+        assert!(run(todays, todays_server) == expected, "today's client, {args:?}");
     }
+
+    let [before, now] = servers.map(|server| series(&server.get("/metrics")));
+    assert!(before.len() > 50);
+    assert_eq!(before.difference(&now).next(), None, "a released series is gone");
 }
 
 /// Each as the set of its name and its labels.
@@ -76,7 +71,7 @@ fn a_flag_that_is_only_mentioned_is_not_defined() {
 
 /// The connection flags that `check` takes, and their variables. Only the main help lists them.
 fn unlisted_in_check() -> Vec<String> {
-    let run = |args: &[&str]| Client::spawn(program(None, "knight-client").args(args)).finish();
+    let run = |args: &[&str]| Client::spawn(todays("knight-client").args(args)).finish();
     let is_refused = |flag: &str| run(&["check", flag]).stderr.contains("unexpected argument");
     assert!(is_refused("--no-such-flag"));
     let help = run(&["--help"]).ok();
@@ -92,18 +87,14 @@ fn unlisted_in_check() -> Vec<String> {
 fn every_released_flag_is_still_there() {
     let commands = ["", "show", "map", "gen", "check", "health"].map(|it| ("knight-client", it));
     for (name, subcommand) in [&commands[..], &[("knight-server", "")]].concat() {
-        let help = |version: Version| {
-            let mut asking = program(version, name);
+        let [released_help, todays_help] = [released, todays].map(|version| {
+            let mut asking = version(name);
             Client::spawn(asking.args(subcommand.split_whitespace()).arg("--help")).finish().ok()
-        };
-        let today = help(None);
+        });
         let unlisted = if subcommand == "check" { unlisted_in_check() } else { Vec::new() };
-        for release in RELEASES {
-            let released = help(Some(release));
-            let (before, mut now) = (defined_in(&released), defined_in(&today));
-            now.extend(unlisted.iter().map(String::as_str));
-            assert!(before.len() > 10, "{before:?}");
-            assert_eq!(before.difference(&now).next(), None, "gone from {name} {subcommand}");
-        }
+        let (before, mut now) = (defined_in(&released_help), defined_in(&todays_help));
+        now.extend(unlisted.iter().map(String::as_str));
+        assert!(before.len() > 10, "{before:?}");
+        assert_eq!(before.difference(&now).next(), None, "gone from {name} {subcommand}");
     }
 }

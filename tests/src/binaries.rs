@@ -42,12 +42,9 @@ pub fn binary(name: &str) -> &'static Path {
     &BINARIES[name]
 }
 
-/// The commits that have been released.
-pub const RELEASES: [&str; 3] = ["2b7fc1e", "ce454df", "4cf96ee"];
-
-/// A program of a release, which `.ci/build-releases` has built.
-pub fn released(release: &str, program: &str) -> Command {
-    command(repository().join("target/released").join(release).join(program))
+/// A program of the last release, which `.ci/build-release` has built.
+pub fn released(program: &str) -> Command {
+    command(repository().join("target/released").join(program))
 }
 
 /// A program that sees none of the developer's own settings.

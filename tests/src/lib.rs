@@ -13,7 +13,7 @@ mod terminal;
 pub use knight_oracle::{layouts, oracle};
 
 pub use self::{
-    binaries::{RELEASES, binary, command, released, repository},
+    binaries::{binary, command, released, repository},
     client::{Client, Finished, client, flags, generated},
     network::{ClosedPort, Relay},
     patience::{PATIENCE, patiently, wait_until},

@@ -57,14 +57,12 @@ impl AsRef<str> for Address {
 
 impl Host {
     fn parse(text: &str) -> Option<Self> {
-        // `unix:80` and `dns:80` have always been hosts of those names.
-        let after = |scheme| text.strip_prefix(scheme).filter(|rest| rest.parse::<u64>().is_err());
-        if let Some(path) = after("unix:") {
+        if let Some(path) = text.strip_prefix("unix:") {
             let path = path.strip_prefix("//").unwrap_or(path);
             let (authority, socket_file) = (Authority::from_static("localhost"), Some(path.into()));
             return (!path.is_empty()).then_some(Self { authority, tls: None, socket_file });
         }
-        let (tls, rest) = match (after("dns:"), text.split_once("://")) {
+        let (tls, rest) = match (text.strip_prefix("dns:"), text.split_once("://")) {
             (Some(rest), _) => (None, rest.strip_prefix("///").unwrap_or(rest)),
             (None, None) => (None, text),
             (None, Some(("http", rest))) => (Some(false), rest),
@@ -118,13 +116,13 @@ mod tests {
     fn the_usual_targets_are_understood() {
         for (text, read) in [
             ("a:1, [::1]:2", "a:1,[::1]:2"),
-            ("dns:///a:1,dns:b:2,dns:c,dns:80", "a:1,b:2,c,dns:80"),
+            ("dns:///a:1,dns:b:2,dns:c,dns:///unix:80", "a:1,b:2,c,unix:80"),
             ("https://a/,https://b:8", "a,b:8"),
             ("unix:a.sock,unix:/a,unix:///b", "unix:a.sock,unix:/a,unix:/b"),
         ] {
             assert_eq!(text.parse::<Address>().unwrap().to_string(), read);
         }
-        assert_eq!(Host::parse("unix:80").unwrap().socket_file, None);
+        assert_eq!(Host::parse("unix:80").unwrap().socket_file, Some("80".into()));
     }
 
     #[test]

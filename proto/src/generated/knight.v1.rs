@@ -15,9 +15,6 @@ pub struct SolveRequest {
     /// Reuses the `board` and `leaper` of the previous request on this stream,
     /// which must have had a board. Leave out `board`, `leaper` and the cases'
     /// `size`.
-    ///
-    /// Set it only after a response on this stream has had `board_remembered`,
-    /// because an older server ignores it.
     #[prost(bool, tag = "6")]
     pub same_board: bool,
     /// Required. The case or cases to answer.
@@ -43,8 +40,8 @@ pub struct SolveResponse {
     /// The request's `id`.
     #[prost(uint64, tag = "1")]
     pub id: u64,
-    /// True if the request had a board. The next request may then reuse that board
-    /// by setting `same_board`.
+    /// True if the request had a board, which the next request may reuse by setting
+    /// `same_board`. A caller need not wait for this.
     #[prost(bool, tag = "2")]
     pub board_remembered: bool,
     /// The answer, in the same form as the request.
@@ -597,10 +594,7 @@ pub mod knight_service_server {
         ) -> std::result::Result<
             tonic::Response<super::SolveBatchResponse>,
             tonic::Status,
-        > {
-            let _ = request;
-            Err(tonic::Status::unimplemented("this server does not have the method"))
-        }
+        >;
         /// Answers one case. A bad case fails the call with `INVALID_ARGUMENT`, and a
         /// `google.rpc.ErrorInfo` detail whose reason is the name of the `ErrorCode`.
         async fn solve_one(

@@ -5,7 +5,7 @@ use std::{
     future::poll_fn,
     pin::pin,
     sync::Arc,
-    task::{Context, Poll, Waker, ready},
+    task::{Context, Poll, ready},
 };
 
 use futures_util::{StreamExt, stream};
@@ -23,10 +23,6 @@ use crate::{
     transport::Channel,
     types::batch::{Batch, Rules},
 };
-
-/// Sending a bitmap of up to this size again costs less than waiting to learn whether the server
-/// remembers it.
-const SMALL_BITMAP_BYTES: usize = 256;
 
 /// Makes a call once the subchannel has a batch to send, and returns why the call ended. Even `OK`
 /// is an error here, which the dispatcher ignores if no request was in flight.
@@ -80,10 +76,6 @@ struct CallState<T> {
     /// The id of the last request. Ids count from 1.
     last_id: u64,
     last_rules: Rules,
-    /// Whether the server supports `same_board`. Its first response about a board tells.
-    remembers_boards: Option<bool>,
-    /// The sending half, while it waits for `remembers_boards`.
-    sender: Option<Waker>,
 }
 
 impl<T: UserCase> CallState<T> {
@@ -94,8 +86,6 @@ impl<T: UserCase> CallState<T> {
             in_flight: VecDeque::new(),
             last_id: 0,
             last_rules: Rules::default(),
-            remembers_boards: None,
-            sender: None,
         }
     }
 
@@ -105,16 +95,8 @@ impl<T: UserCase> CallState<T> {
             self.unsent = ready!(dispatcher.poll_batch(*id, cx));
         }
         let Some(batch) = self.unsent.take() else { return Poll::Ready(None) };
-        let board = batch.rules.board.as_ref();
-        let repeated = board.filter(|_| batch.rules.has_same_board_and_piece(&self.last_rules));
-        let same_board = match (repeated, self.remembers_boards) {
-            (Some(board), None) if board.bitmap_bytes() > SMALL_BITMAP_BYTES => {
-                self.unsent = Some(batch);
-                self.sender = Some(cx.waker().clone());
-                return Poll::Pending;
-            }
-            (repeated, remembers) => repeated.is_some() && remembers == Some(true),
-        };
+        let same_board =
+            batch.rules.board.is_some() && batch.rules.has_same_board_and_piece(&self.last_rules);
         self.last_id += 1;
         self.last_rules = batch.rules.clone();
         self.in_flight.push_back(RequestShape::of(&batch));
@@ -127,10 +109,6 @@ impl<T: UserCase> CallState<T> {
         let request = self.in_flight.pop_front().ok_or_else(mismatch)?;
         let id = self.last_id - self.in_flight.len() as u64;
         let form = response.form.filter(|_| response.id == id).ok_or_else(mismatch)?;
-        if request.has_board {
-            self.remembers_boards = Some(response.board_remembered);
-            self.sender.take().into_iter().for_each(Waker::wake);
-        }
         Reply::validate(request, form).ok_or_else(mismatch)
     }
 }

@@ -56,12 +56,11 @@ fn column<T: UserCase>(batch: &Batch<T>, field: impl Fn(BareCase) -> i32) -> Vec
 pub struct RequestShape {
     cases: usize,
     with_route: bool,
-    pub has_board: bool,
 }
 
 impl RequestShape {
     pub fn of<T>(Batch { rules, cases }: &Batch<T>) -> Self {
-        Self { cases: cases.len(), with_route: rules.with_route, has_board: rules.board.is_some() }
+        Self { cases: cases.len(), with_route: rules.with_route }
     }
 }
 
