@@ -1,6 +1,10 @@
 //! Why a server could not start.
 
-use std::{error::Error as StdError, io, path::PathBuf};
+use std::{
+    error::Error as StdError,
+    io,
+    path::{Path, PathBuf},
+};
 
 use knight_server_runtime as runtime;
 
@@ -23,7 +27,7 @@ pub enum Error {
     IncompleteTls,
 
     /// A TLS file could not be read, or does not fit the others.
-    #[error("cannot use {} for TLS", path.display())]
+    #[error("cannot use {} for TLS", shown(path))]
     Tls {
         /// The file.
         path: PathBuf,
@@ -38,6 +42,17 @@ pub enum Error {
     /// The API's descriptors, which are built in, could not be read.
     #[error("cannot set up reflection")]
     Reflection(#[source] Box<dyn StdError + Send + Sync>),
+}
+
+/// The path for a message, unless it may be the text of a key that was given in place of its file.
+fn shown(path: &Path) -> String {
+    let text = path.display().to_string();
+    let is_file_name = text.len() < 40 || (path.extension().is_some() && !text.contains("-----"));
+    if is_file_name || path.exists() {
+        text
+    } else {
+        "a value that is no file's name (not shown)".into()
+    }
 }
 
 impl Error {

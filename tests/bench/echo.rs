@@ -11,8 +11,8 @@ use futures_util::{
     stream::{BoxStream, Empty},
 };
 use knight_proto::v1::{
-    Answer, MapDistancesRequest, MapDistancesResponse, SolveOneRequest, SolveOneResponse,
-    SolveRequest, SolveResponse,
+    Answer, MapDistancesRequest, MapDistancesResponse, SolveBatchRequest, SolveBatchResponse,
+    SolveOneRequest, SolveOneResponse, SolveRequest, SolveResponse,
     knight_service_server::{KnightService, KnightServiceServer},
     solve_response::Form,
 };
@@ -77,6 +77,13 @@ impl KnightService for Fixed {
             ..SolveResponse::default()
         };
         Ok(Response::new(request.into_inner().map_ok(respond).boxed()))
+    }
+
+    async fn solve_batch(
+        &self,
+        _: Request<SolveBatchRequest>,
+    ) -> Result<Response<SolveBatchResponse>> {
+        Err(Status::unimplemented("the benchmark does not compare batches"))
     }
 
     async fn solve_one(&self, _: Request<SolveOneRequest>) -> Result<Response<SolveOneResponse>> {

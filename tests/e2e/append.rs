@@ -38,28 +38,29 @@ fn a_table_comes_back_with_its_own_cells_separator_and_line_ends() {
         assert_eq!(client(&["--append"], table).ok(), expected);
     }
     let no_header = client(&["--append", "--columns", "start=2,target=3"], "1|a1|h8|\n");
-    assert_eq!(no_header.fails(0, "a row, not a header"), "1|a1|h8||6|\n");
+    assert_eq!(no_header.ok(), "1|a1|h8||6|\n");
 }
 
 #[test]
 fn every_row_of_cells_gets_the_new_cells() {
-    let table = "id,x,y\na,1,2\n,,\n# b,0,0\n# a remark\n--,--,--\nid,x,y\nTotal,1,2\n,,\n";
-    let expected = "id,x,y,moves,error\na,1,2,1,\n,,,,\n# b,0,0,,\n# a remark\n--,--,--,---,---\n\
-                    id,x,y,moves,error\nTotal,1,2,,\n,,,,\n";
-    assert_eq!(client(&["--append", "--from", "0,0"], table).fails(0, "skipped"), expected);
+    let table = "Trips\nid,x,y\na,1,2\n,,\n\nid,x,y\nTotal,1,2\n,,\n";
+    let expected =
+        "Trips\nid,x,y,moves,error\na,1,2,1,\n,,,,\n\nid,x,y,moves,error\nTotal,1,2,,\n,,,,\n";
+    let output = client(&["--append", "--from", "0,0", "--size", "8"], table);
+    assert_eq!(output.fails(0, "skipped"), expected);
 }
 
 #[test]
-fn new_cells_follow_the_gaps_of_a_table_with_single_spaces() {
-    let output = client(&["--append"], " via from to note\n0  a1 h8 \n");
-    assert_eq!(output.fails(0, ""), " via from to note moves error\n0  a1 h8  6 \"\"\n");
+fn a_table_with_spaces_can_be_read_again() {
+    let once = client(&["--append", "--route"], "# from to\na1 b3 # near\n").ok();
+    assert_eq!(once, "# from to moves route error\na1 b3 1 \"a1 b3\" \"\" # near\n");
+    assert_eq!(client(&[], once).ok(), "1\n");
 }
 
 #[test]
-fn appending_twice_gets_a_note_unless_a_prefix_tells_the_columns_apart() {
+fn appending_twice_needs_a_prefix() {
     let once = client(&["--append"], "from,to\na1,b4\n").ok();
-    let twice = client(&["--append"], &once).fails(0, "already has a column \"moves\"");
-    assert_eq!(twice, "from,to,moves,error,moves,error\na1,b4,2,,2,\n");
+    assert_eq!(client(&["--append"], &once).fails(2, "--append-prefix new_"), "");
     let camel = client(&["--append", "--append-prefix", "camel_", "--leaper", "1,3"], &once);
     assert_eq!(camel.ok(), "from,to,moves,error,camel_moves,camel_error\na1,b4,2,,1,\n");
 
@@ -79,13 +80,9 @@ fn a_prefix_stays_text_in_a_spreadsheet() {
 }
 
 #[test]
-fn a_route_under_rows_and_columns_gets_a_note_on_its_order() {
-    let (table, note) =
-        ("from_row,from_col,to_row,to_col\n0,0,1,2\n", "a route gives its column first");
-    let appended = client(&["--append", "--route", "--size", "8"], table).fails(0, note);
-    assert!(appended.ends_with("0,0,1,2,1,\"0,0 2,1\",\n"));
-    assert_eq!(client(&["--route", "--size", "8"], table).fails(0, note), "1 0,0 2,1\n");
-    client(&["--append", "--size", "8"], table).ok();
+fn a_route_gives_the_column_first_whatever_the_table_does() {
+    let appended = client(&["--append", "--route"], "from_row,from_col,to_row,to_col\n0,0,1,2\n");
+    assert!(appended.ok().ends_with("0,0,1,2,1,\"0,0 2,1\",\n"));
 }
 
 #[test]
@@ -137,29 +134,16 @@ fn input_that_is_no_table_becomes_one_that_reads_the_same() {
     ] {
         let args: Vec<&str> = args.split_whitespace().collect();
         assert_eq!(client(&[&["--append"], &args[..]].concat(), input).ok(), expected);
-        let notation = Vec::from_iter(args.iter().copied().find(|&arg| arg == "--one-based"));
-        assert_eq!(client(&notation, expected).stdout, client(&args, input).ok());
+        let mut again = Vec::from_iter(args.iter().copied().find(|&arg| arg == "--one-based"));
+        again.extend((!args.is_empty()).then_some("--size=8"));
+        assert_eq!(client(&again, expected).ok(), client(&args, input).ok());
     }
     assert_eq!(client(&["--append"], "0\n").ok(), judge);
 }
 
 #[test]
-fn json_cannot_be_appended_unless_it_is_from_a_variable() {
+fn json_cannot_be_appended() {
     client(&["--append", "--json"], SAMPLE).fails(2, "--json cannot be used with --append");
-    let mut with_variable = command(binary("knight-client"));
-    let appending = Client::spawn(with_variable.env("KNIGHT_JSON", "true").arg("--append"));
-    assert_eq!(appending.feed("to,from\nh8,a1\n").finish().ok(), "to,from,moves,error\nh8,a1,6,\n");
-}
-
-#[test]
-fn the_table_is_not_appended_to_its_own_file() {
-    let file = NamedTempFile::new().unwrap();
-    fs::write(&file, "from,to\na1,h8\n").unwrap();
-    let its_end = fs::File::options().append(true).open(&file).unwrap();
-    let mut client = command(binary("knight-client"));
-    let output = client.arg(file.path()).arg("--append").stdout(its_end).output().unwrap();
-    assert_eq!(output.status.code(), Some(2));
-    assert_eq!(fs::read(&file).unwrap(), b"from,to\na1,h8\n");
 }
 
 #[test]
@@ -167,8 +151,7 @@ fn each_row_comes_back_as_it_arrives_even_with_no_case_in_it() {
     let mut client = Client::start(&["--append"]);
     client.write("from,to\na1,h8\n");
     assert_eq!(client.read_line() + &client.read_line(), "from,to,moves,error\na1,h8,6,\n");
-    for (row, start) in
-        [("a1,\n", "a1,,,\"column 2"), ("# x\n", "# x\n"), ("a1,b3\n", "a1,b3,1,\n")]
+    for (row, start) in [("a1,\n", "a1,,,\"column 2"), (",\n", ",,,\n"), ("a1,b3\n", "a1,b3,1,\n")]
     {
         client.write(row);
         assert!(client.read_line().starts_with(start));
@@ -209,32 +192,19 @@ enum Row {
         note: &'static str,
     },
     Empty,
-    Comment,
     Blank,
 }
 
 fn row() -> impl Strategy<Value = Row> {
     // With `/` for the separator and `~` for the line end.
-    let notes = vec![
-        "",
-        "é",
-        "\"a/b\"",
-        "\"two~lines\"",
-        "\"\"\"\"",
-        "5\" tall",
-        "\"",
-        "\"open",
-        "#7",
-        "=1+1",
-        "\"was:~9/0/0/1/2/x\"",
-    ];
+    let notes = vec!["", "é", "\"a/b\"", "\"two~lines\"", "\"\"\"\"", "5\" tall", "#7", "=1+1"];
     let cells = vec!["", "#SPILL!", "7.5", "-", "NaN", "99", "1/1"];
     prop_oneof![
         8 => ([0..8_u8, 0..8, 0..8, 0..8], select(notes.clone()))
             .prop_map(|(numbers, note)| Row::Case { numbers, note }),
         2 => (0..4_usize, select(cells), select(notes[..2].to_vec()))
             .prop_map(|(at, cell, note)| Row::Bad { at, cell, note }),
-        2 => select(vec![Row::Empty, Row::Comment, Row::Blank]),
+        2 => select(vec![Row::Empty, Row::Blank]),
     ]
 }
 
@@ -248,7 +218,6 @@ impl Row {
                 format!("{id}/{}/{note}.", cells.join("/"))
             }
             Self::Empty => "/////".into(),
-            Self::Comment => format!("# {id}/0/0/1/2/\""),
             Self::Blank => String::new(),
         }
     }
@@ -266,7 +235,7 @@ impl Row {
 
 /// Whether a note on standard error says that this line gave no output.
 fn is_named(line: usize, stderr: &str) -> bool {
-    let notes = stderr.lines().filter(|it| it.contains("skipped") || it.contains("not answered"));
+    let notes = stderr.lines().filter(|it| it.contains("skipped"));
     notes.filter_map(|note| note.split(": ").nth(1)).any(|place| {
         let numbers: Vec<usize> = place.split(' ').filter_map(|word| word.parse().ok()).collect();
         (numbers[0]..=numbers[numbers.len() - 1]).contains(&line)

@@ -238,6 +238,13 @@ impl KnightService for SlowBehindATimeLimit {
         Ok(tonic::Response::new(in_time.chain(ending).boxed()))
     }
 
+    async fn solve_batch(
+        &self,
+        _: tonic::Request<v1::SolveBatchRequest>,
+    ) -> Result<tonic::Response<v1::SolveBatchResponse>, Status> {
+        Err(Status::unimplemented(""))
+    }
+
     async fn solve_one(
         &self,
         _: tonic::Request<v1::SolveOneRequest>,

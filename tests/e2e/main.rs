@@ -1,5 +1,6 @@
 //! End-to-end tests of the real binaries, over TCP. One module a topic.
 
+mod advice;
 mod answers;
 mod api;
 mod append;
@@ -16,16 +17,15 @@ mod ecosystem;
 mod embedding;
 mod endings;
 mod faults;
-mod first_attempts;
 mod gateways;
 mod layout;
 mod library;
 mod limits;
 mod logs;
 mod memory;
-mod misreads;
 mod mounted;
 mod network;
+mod overwriting;
 mod pictures;
 mod plain_batch;
 mod protocol;
@@ -38,6 +38,7 @@ mod stalls;
 mod tables;
 mod tls;
 mod transport;
+mod variables;
 mod window;
 
 // The modules that take these from their parent run again in `mounted`, under stock tonic.

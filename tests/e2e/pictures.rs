@@ -294,20 +294,20 @@ fn a_large_map_is_an_image_that_would_stay_under_10_mb_at_4000_by_4000() {
 #[test]
 fn the_files_name_chooses_the_format() {
     let folder = tempfile::TempDir::new().unwrap();
-    let run = |args: &str, variable: Option<&str>| {
+    let run = |args: &str| {
         let mut client = command(binary("knight-client"));
-        client.args(args.split(' ')).envs(variable.map(|file| ("KNIGHT_IMAGE", file)));
-        Client::spawn(client.current_dir(&folder)).finish()
+        Client::spawn(client.args(args.split(' ')).current_dir(&folder)).finish()
     };
-    run("show a1 b3 --image route.png", None).fails(2, "use --image route.svg");
-    assert_eq!(run("show a1 b3", Some("map.png")).ok(), run("show a1 b3", None).ok());
-    run("show a1 b3 --image none/route.svg", None).fails(1, "cannot write none/route.svg");
+    run("show a1 b3 --image route.png").fails(2, "must end in .svg");
+    run("map a1 --image map.pdf").fails(2, "must end in .svg or .png");
+    run("map a1 --image map").fails(2, "must end in .svg or .png");
+    run("show a1 b3 --image none/route.svg").fails(1, "cannot write none/route.svg");
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
 
-    run("map a1 --image map.SVG", None).ok();
-    run("map a1 --image map.jpg", None).fails(0, "map.jpg is a PNG image");
+    run("map a1 --image map.SVG").ok();
+    run("map a1 --image map.png").ok();
     let read = |name: &str| fs::read(folder.path().join(name)).unwrap();
-    assert!(read("map.SVG").starts_with(b"<svg") && read("map.jpg").starts_with(b"\x89PNG"));
+    assert!(read("map.SVG").starts_with(b"<svg") && read("map.png").starts_with(b"\x89PNG"));
 }
 
 #[test]

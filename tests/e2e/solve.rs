@@ -215,13 +215,15 @@ fn a_closed_pipe_is_a_quiet_success() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_full_disk_is_an_error() {
-    let sample = example("sample.txt");
+    let (sample, folder) = (example("sample.txt"), tempfile::TempDir::new().unwrap());
+    let image = folder.path().join("map.png");
+    std::os::unix::fs::symlink("/dev/full", &image).unwrap();
     for args in [
         &[&*sample][..],
         &["gen"],
         &["map", "a1"],
         &["show", "a1", "h8"],
-        &["map", "a1", "--image", "/dev/full"],
+        &["map", "a1", "--image", image.to_str().unwrap()],
     ] {
         let output = command(binary("knight-client"))
             .args(args)
@@ -238,7 +240,6 @@ fn a_flag_that_cannot_apply_is_a_usage_error() {
     for (args, message) in [
         ("--size 8", "--size needs --format pairs"),
         ("--board b.txt", "--board needs --format pairs"),
-        ("--format pairs --size 8 --board b.txt", "cannot be used with"),
         ("--cacert ca.pem", "--cacert cannot apply without --addr"),
         ("--addr http://localhost:1 --tls-name localhost", "http://"),
         ("--addr localhost:1 --cert me.pem", "--cert and --key"),

@@ -2,17 +2,12 @@
 //! parser's own tests cover the spellings.
 
 use knight_tests::{
-    Client, Finished, SAMPLE, SAMPLE_ANSWERS, binary, client, command, generated, oracle,
-    repository,
+    Client, Finished, SAMPLE, binary, client, command, generated, oracle, repository,
 };
 
 fn run(args: &str, input: &str) -> Finished {
-    with_variables(&[], args, input)
-}
-
-fn with_variables(variables: &[(&str, &str)], args: &str, input: &str) -> Finished {
     let mut client = command(binary("knight-client"));
-    client.args(args.split_whitespace()).envs(variables.iter().copied()).current_dir(repository());
+    client.args(args.split_whitespace()).current_dir(repository());
     Client::spawn(&mut client).feed(input).finish()
 }
 
@@ -58,7 +53,7 @@ fn a_table_without_sizes_is_on_the_board_of_the_flags() {
 }
 
 #[test]
-fn columns_are_chosen_by_name_or_number_and_then_nothing_is_guessed() {
+fn columns_are_chosen_by_name_or_number() {
     let dates = "start,end,size,pick_x,pick_y,drop_x,drop_y\n2024-01-01,2024-01-02,M,0,0,7,0\n";
     for (columns, table) in [
         ("start_x=pick_x,start_y=pick_y,target_x=drop_x,target_y=drop_y", dates),
@@ -76,40 +71,25 @@ fn columns_are_chosen_by_name_or_number_and_then_nothing_is_guessed() {
 }
 
 #[test]
-fn numbers_alone_do_not_say_whether_there_is_a_header_so_the_guess_is_noted() {
-    for (columns, table, kind) in [
-        ("start_x=2,start_y=3,target_x=4,target_y=5", "end,p,q,r,s\n1 May,0,0,7,0\n", "the header"),
-        ("start=2,target=3", "1,#N/A,#REF!\n2,a8,h8\n", "the header"),
-        ("start=3,target=2", "17\th8\ta8\n", "a row"),
-        ("start_x=2,start_y=3,target_x=4,target_y=5", "1 0 0 7 0\n", "a row"),
-    ] {
-        let note = format!("line 1: guessed that this line is {kind}");
-        assert_eq!(noted(run(&format!("--columns {columns}"), table), &note), "5\n");
+fn with_columns_by_number_the_cells_show_whether_there_is_a_header() {
+    let coordinates = "--columns start_x=2,start_y=3,target_x=4,target_y=5";
+    let output = run(coordinates, "end,p,q,r,s\n1 May,0,0,7,0\n");
+    assert_eq!(noted(output, "line 1: skipped the header"), "5\n");
+    assert_eq!(run(coordinates, "1 0 0 7 0\n").ok(), "5\n");
+    for first_row in ["1,#N/A,#REF!", "1,NA,NA", "1,,", "1,a1,hh", "1,--,--"] {
+        let output = run("--columns start=2,target=3", &format!("{first_row}\n2,a8,h8\n"));
+        assert_eq!(output.fails(1, "line 1, case 1: column"), "error\n5\n");
     }
 }
 
 #[test]
-fn a_first_row_with_only_its_id_is_no_count() {
+fn a_first_row_with_only_its_id_is_a_bad_case_and_a_number_above_the_header_is_a_title() {
     for args in ["", "--columns start=from,target=to", "--columns start=2,target=3"] {
         let output = run(args, "id,from,to\n1,,\n2,a1,h8\n").fails(1, "line 2, case 1: column 2");
         assert_eq!(output, "error\n6\n", "{args}");
+        let titled = run(args, "2024,,\nid,from,to\n1,a1,h8\n");
+        assert_eq!(titled.fails(0, "line 1: skipped the title \"2024\""), "6\n", "{args}");
     }
-    let headless = run("--columns start=2,target=3", "1,,\n2,,\n3,a1,h8\n");
-    assert!(headless.stderr.contains("line 1: skipped"), "{}", headless.stderr);
-    assert_eq!(headless.fails(0, "line 2: skipped"), "6\n");
-    assert_eq!(noted(run("", "id,from,to\n1\n2,a1,h8\n"), "line 2: read as the count"), "6\n");
-}
-
-#[test]
-fn in_an_aligned_table_a_number_counts_only_under_its_name() {
-    let table = "name    x1  y1  x2  y2  note\n\
-                 ------  --  --  --  --  ----\n\
-                 Hall    0   0   7   0   x   \n\
-                 Room 1  0   0   7   0       \n        \
-                 0   0   7   0   2 boxes\n\
-                 Attic   0   0   1   2       \n";
-    let output = run("--size 8", table).fails(1, "line 4, case 2: found cells that are not under");
-    assert_eq!(output, "5\nerror\nerror\n1\n");
 }
 
 #[test]
@@ -145,8 +125,7 @@ fn every_message_about_a_header_points_to_the_flag() {
     ] {
         run("", table).fails(1, "--columns");
     }
-    run("--size 8", "id,pick_x,pick_y,drop_x,drop_y\n1,0,0,7,0\n").fails(2, "--columns");
-    assert_eq!(noted(run("--format pairs", "a,b\na1,h8\n"), "--columns"), "6\n");
+    run("--format pairs", "a,b\na1,h8\n").fails(1, "--columns");
 }
 
 #[test]
@@ -175,50 +154,26 @@ fn a_row_that_gives_no_line_is_named() {
     for (row, note) in [
         (",,", "line 3: skipped as empty"),
         (",,\n\"\",,", "lines 3 to 4: skipped as empty"),
-        ("# 2,a1,c2", "line 3: skipped the comment"),
         ("id,from,to", "line 3: skipped the repeated header"),
-        ("---,---,---", "line 3: skipped the rule"),
     ] {
         let table = format!("id,from,to\n1,a1,b3\n{row}\n3,a1,h8\n");
         assert_eq!(noted(run("", &table), note), "1\n6\n");
     }
-    assert_eq!(run("", "id,from,to\n--,--,--\n1,a1,b3\n\n3,a1,h8\n,,\n,,\n").ok(), "1\n6\n");
+    assert_eq!(run("", "id,from,to\n1,a1,b3\n\n3,a1,h8\n,,\n,,\n").ok(), "1\n6\n");
 }
 
 #[test]
-fn quotes_swallow_no_row_in_silence() {
-    for separator in ["\t", "|", ","] {
-        let table = "id,from,to,note\n1,a1,h8,\"\n2,a1,b3,x\n3,a1,a1,\"\n4,a1,c2,\n";
-        let output = noted(run("", &table.replace(',', separator)), "line 2: read a lone quote");
-        assert_eq!(output, "6\n1\n0\n1\n");
-    }
-    let pasted = "from,to,note\na1,h8,\"was:\na1,b3,x\nbefore\"\n";
-    assert_eq!(noted(run("", pasted), "lines 3 to 4: not answered"), "6\n");
+fn a_row_of_missing_values_keeps_its_line() {
+    assert_eq!(run("", "from,to\n--,--\na1,b3\n").fails(1, "line 2, case 1"), "error\n1\n");
+    let failed_formulas = run("--format pairs", "0;0;7;7\n#NV;#NV;1;2\n0;0;1;2\n");
+    assert_eq!(failed_formulas.fails(1, "line 2, case 2"), "6\n");
+}
+
+#[test]
+fn a_line_break_in_quotes_is_a_part_of_its_cell() {
     assert_eq!(run("", "note,from,to\n,a1,b3\n\"\none, two, three\",a1,h8\n").ok(), "1\n6\n");
-}
-
-#[test]
-fn a_guess_is_told_with_the_flag_that_overrides_it() {
-    let pandas = "   x1  y1  x2  y2 note\n0   0   0   7   0     \n1   0   0   1   2  far\n";
-    for (table, answers, guess) in [
-        (
-            "from,to,n\nh8,g7,120\n",
-            "2\n",
-            "\"n\" is the size of the board; read as size=n,start=from,target=to",
-        ),
-        ("length,x1,y1,x2,y2\n4,0,0,3,0\n", "3\n", "the board is 8x8"),
-        ("x1|x2|y1|y2\n0|1|0|2\n", "1\n", "the board is 8x8"),
-        (pandas, "5\n1\n", "the first column has no name"),
-        ("# size x1 y1 x2 y2\n8 0 0 7 0\n", "5\n", "this comment is the header"),
-        ("size,rows,y,x,y,x\n8,1,0,0,0,7\n", "5\n", "start_x=4,start_y=3,target_x=6,target_y=5"),
-    ] {
-        let guessed = run("", table);
-        let (_, read_as) = guessed.stderr.split_once("read as ").unwrap();
-        let (columns, _) = read_as.split_once(", which --columns overrides").unwrap();
-        assert_eq!(run(&format!("--columns {columns}"), table).stdout, answers);
-        assert_eq!(noted(guessed, guess), answers);
-    }
-    assert_eq!(run("--size 8", "from,to,n\nh8,g7,120\n").ok(), "4\n");
+    assert_eq!(run("", "address,from,to\n\"1\nHigh St\",a1,h8\nx,a1,b3\n").ok(), "6\n1\n");
+    assert_eq!(run("", "\"1\nst\",from,to\nx,a1,h8\ny,a1,b3\n").ok(), "6\n1\n");
 }
 
 #[test]
@@ -292,34 +247,6 @@ fn a_board_given_as_the_cases_gets_a_hint() {
             run(args, board).fails(1, "give it with --board");
         }
     }
-}
-
-#[test]
-fn a_variable_that_does_not_apply_is_ignored() {
-    for variable in [
-        ("KNIGHT_SIZE", "5"),
-        ("KNIGHT_BOARD", "absent.txt"),
-        ("KNIGHT_FROM", "a1"),
-        ("KNIGHT_COLUMNS", "start=here,target=there"),
-    ] {
-        assert_eq!(with_variables(&[variable], "", SAMPLE).ok(), SAMPLE_ANSWERS);
-        assert_eq!(with_variables(&[variable], "", "size,from,to\n8,a1,h8\n").ok(), "6\n");
-        assert_eq!(with_variables(&[variable], "--format pairs --size 8", "a1 h8").ok(), "6\n");
-    }
-    let numbered = [("KNIGHT_COLUMNS", "start_x=1,start_y=2,target_x=3,target_y=4")];
-    assert_eq!(with_variables(&numbered, "", "1\n8 0 0 7 0\n").ok(), "5\n");
-    let edge_cases = run("gen --kind edge", "").ok();
-    assert_eq!(with_variables(&[("KNIGHT_SEED", "7")], "gen --kind edge", "").ok(), edge_cases);
-}
-
-#[test]
-fn a_variable_that_can_apply_does() {
-    assert_eq!(with_variables(&[("KNIGHT_SIZE", "3")], "", "from,to\na1,b2\n").ok(), "-1\n");
-    assert_eq!(with_variables(&[("KNIGHT_FROM", "a1")], "", "h8\n").ok(), "6\n");
-    let columns = [("KNIGHT_COLUMNS", "start=here,target=there")];
-    assert_eq!(with_variables(&columns, "", "here,there\na1,h8\n").ok(), "6\n");
-    let seeded = with_variables(&[("KNIGHT_SEED", "7")], "gen", "").ok();
-    assert_eq!(seeded, run("gen --seed 7", "").ok());
 }
 
 #[test]

@@ -1,6 +1,5 @@
 //! The service with other people's programs. `.ci/run` installs them and runs these tests.
 
-mod awkward_files;
 mod callers;
 mod guide;
 mod names;

@@ -9,38 +9,55 @@ use std::{
 
 use crate::wording::quoted;
 
+pub const COMMENT_ADVICE: &str = "a comment starts with # and a space";
+
 pub type Result<T, E = InputError> = std::result::Result<T, E>;
 
 /// Input that cannot be read, or cannot be read any further.
 #[derive(Debug, thiserror::Error)]
-#[error("{message}")]
+#[error("{problem}{}", advice.iter().flat_map(|it| ["; ", it]).collect::<String>())]
 pub struct InputError {
-    message: String,
+    problem: String,
+    /// Things to try, each of which may name flags of the command.
+    advice: Vec<String>,
     is_usage: bool,
 }
 
 impl InputError {
-    /// Whether the fault is in the options: a [`ColumnMap`](crate::ColumnMap) does not fit the input.
+    /// Whether the fault is in the [`Options`](crate::Options), which do not fit the input.
     #[must_use]
     pub fn is_usage(&self) -> bool {
         self.is_usage
     }
 
-    pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), is_usage: false }
+    /// Drops the advice that names any other flag, for a command that has only these.
+    #[must_use]
+    pub fn for_flags(mut self, flags: &[&str]) -> Self {
+        let is_usable = |word: &str| !word.starts_with("--") || flags.contains(&word);
+        self.advice.retain(|advice| advice.split([' ', ',']).all(is_usable));
+        self
     }
 
-    pub(crate) fn usage(message: impl Into<String>) -> Self {
-        Self { message: message.into(), is_usage: true }
+    pub(crate) fn new(problem: impl Into<String>) -> Self {
+        Self { problem: problem.into(), advice: Vec::new(), is_usage: false }
     }
 
     pub(crate) fn at(line: u64, problem: impl Display) -> Self {
         Self::new(format!("line {line}: {problem}"))
     }
 
+    pub(crate) fn into_usage(self) -> Self {
+        Self { is_usage: true, ..self }
+    }
+
+    pub(crate) fn advise(mut self, advice: impl Into<String>) -> Self {
+        self.advice.push(advice.into());
+        self
+    }
+
     /// Puts the label of the source in front of the message.
     pub(crate) fn labelled(self, label: &str) -> Self {
-        Self { message: format!("{label}{self}"), ..self }
+        Self { problem: format!("{label}{}", self.problem), ..self }
     }
 }
 
@@ -54,8 +71,8 @@ impl From<io::Error> for InputError {
 pub fn number<T: FromStr<Err = ParseIntError>>(word: &str, expected: &str) -> Result<T, String> {
     word.parse().map_err(|error: ParseIntError| {
         let found = quoted(word);
-        if word.contains('\0') {
-            format!("found NUL bytes, expected {expected}; the input must be UTF-8 or UTF-16 text")
+        if word.contains('#') {
+            format!("found the word {found}, expected {expected}; {COMMENT_ADVICE}")
         } else if word.parse::<f64>().is_ok() && word.contains(['.', 'e', 'E']) {
             format!("found the decimal {found}, expected {expected} as a whole number")
         } else if matches!(error.kind(), IntErrorKind::PosOverflow | IntErrorKind::NegOverflow) {

@@ -10,9 +10,9 @@ use wide::u8x32;
 
 use crate::{
     collector::Collector,
+    digits,
     lines::Lines,
     notation::{Notation, WrittenCase, WrittenSquare},
-    scan,
 };
 
 /// A case must fit in the first 32 bytes. The other bytes let a four-byte load start at any of those.
@@ -102,7 +102,7 @@ fn numbers<const N: usize>(excerpt: &Excerpt) -> Option<([i32; N], u32, usize)> 
     let (mut separators, mut at) = (values.simd_gt(u8x32::splat(9)).to_bitmask(), 0);
     for number in &mut numbers {
         let mut end = separators.trailing_zeros() as usize;
-        *number = scan::digits_value(*excerpt.get(at..)?.first_chunk()?, end.wrapping_sub(at))?;
+        *number = digits::digits_value(*excerpt.get(at..)?.first_chunk()?, end.wrapping_sub(at))?;
         if excerpt[end] == b'\r' {
             // CRLF is common in a file that has any, but without this hint the compiler emits
             // conditional moves, which are slower than the branch.

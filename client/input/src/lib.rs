@@ -29,9 +29,10 @@
 //!
 //! | To change | Open |
 //! |---|---|
-//! | how titles, a count and a header are told apart | `sniff/mod.rs`, which has the five rules |
-//! | the names that a column may have | `sniff/names.rs` |
-//! | how a row becomes a case | `table/` |
+//! | how titles, a count and a header are told apart | `layout/` |
+//! | which tables are refused as doubtful | `layout/doubt.rs` |
+//! | the names that a column may have | `table/names.rs` |
+//! | how a row becomes a case | `table/`, with `record.rs` to split it into cells |
 //! | judge input or pairs | `judge.rs` and `pairs.rs`, which both try `fast_path.rs` first |
 //! | board files | `board/` |
 //! | encodings, line ends, separators and comments | `lines.rs` and `lexer.rs` |
@@ -39,29 +40,29 @@
 //! # Invariants
 //!
 //! - The layout is decided once. No parser changes its mind after the first case.
-//! - No row of a table vanishes: it is a case, a bad row, or the subject of a note. Only blank
-//!   lines, one horizontal rule under the header and empty rows at the end pass in silence.
-//! - A guess is never silent. If text can be read in two ways, a note says which was taken, or the
-//!   row is bad.
-//! - A case is delivered as soon as its text has arrived, and the cases do not depend on where one
-//!   read ends and the next begins.
+//! - The reader never guesses. Text that could mean two things is an error that names the flag
+//!   which settles it, and a note only names a line that holds no case.
+//! - Every row of a table is a case or a bad row, except for those in `table/skipped.rs`.
+//! - A case is delivered as soon as its text has arrived, and the cases do not depend on where
+//!   one read ends and the next begins.
 //! - Reading cases takes constant memory, and no input causes a panic.
 //! - The crate prints nothing, reads no environment variable, and blocks only on its source.
 
 pub mod board;
 mod chunk;
 mod collector;
+mod digits;
 mod error;
 mod fast_path;
 mod judge;
+mod layout;
 mod lexer;
 mod lines;
 pub mod notation;
 mod options;
 mod pairs;
 mod reader;
-mod scan;
-mod sniff;
+mod record;
 mod source;
 mod squares;
 mod table;
@@ -70,11 +71,10 @@ mod tests;
 pub mod wording;
 
 pub use self::{
-    chunk::{BadRow, Chunk, Slot, SlotKind, TableText},
+    chunk::{BadRow, Chunk, Row, RowKind, Rows},
     error::InputError,
-    options::{BoardChoice, ColumnChoice, ColumnMap, FixedEndpoints, Format, Options},
-    reader::{Parts, Reader},
-    sniff::Advice,
+    options::{ColumnMap, Format, Options},
+    reader::Reader,
     source::Source,
     squares::square,
 };

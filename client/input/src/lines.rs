@@ -1,6 +1,6 @@
 //! A buffer that splits a source into lines.
 //!
-//! Only [`Lines::fill`] blocks. Text stays in the buffer until it is drained, so the sniffer can look
+//! Only [`Lines::fill`] blocks. Text stays in the buffer until it is drained, so a parser can look
 //! ahead and then seek back.
 
 use std::{
@@ -11,19 +11,16 @@ use std::{
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use memchr::memchr2;
 
 use crate::{
     error::{InputError, Result},
     lexer,
-    scan::positions,
     source::Source,
 };
 
 /// One read becomes one batch, so this also sets the size of requests.
 const READ_BYTES: usize = 64 * 1024;
-
-const LINE_ENDS: [&str; 5] = ["\n", "\r", "\u{85}", "\u{2028}", "\u{2029}"];
-const FIRST_BYTES_OF_LINE_ENDS: [u8; 4] = [b'\n', b'\r', 0xc2, 0xe2];
 
 pub struct Lines {
     /// The encoding of the source, if it has a byte order mark.
@@ -72,8 +69,7 @@ impl Lines {
                 return Err(InputError::at(self.position.line, problem));
             }
             let piece = self.text.fill_buf()?;
-            let (length, first_end) =
-                (piece.len(), positions(piece, FIRST_BYTES_OF_LINE_ENDS).next());
+            let (length, has_line_end) = (piece.len(), line_end(piece).is_some());
             self.buffer.extend_from_slice(piece);
             self.text.consume(length);
             self.has_ended = length == 0;
@@ -81,7 +77,7 @@ impl Lines {
             // A long line is not worth searching again until it may have ended, or has doubled.
             let unread = self.unread().len();
             let is_due = unread < 2 * READ_BYTES || unread.ilog2() > (unread - length).ilog2();
-            if self.has_ended || first_end.is_some() || is_due {
+            if self.has_ended || has_line_end || is_due {
                 return Ok(true);
             }
         }
@@ -90,14 +86,10 @@ impl Lines {
 
     pub fn seek(&mut self, position: Position) {
         self.position = position;
-        if position.after_cr {
-            self.position.offset += match self.unread() {
-                [] | [0] => return,
-                [b'\n', ..] => 1,
-                // An LF in UTF-16 with no byte order mark.
-                [0, b'\n', ..] => 2,
-                _ => 0,
-            };
+        if position.after_cr
+            && let Some(&next) = self.unread().first()
+        {
+            self.position.offset += usize::from(next == b'\n');
             self.position.after_cr = false;
         }
     }
@@ -106,40 +98,37 @@ impl Lines {
         &self.buffer[self.position.offset..]
     }
 
-    /// Whether the last line ended in a Unicode line separator, as word processors write. A row of
-    /// a table does not end there.
-    pub fn is_after_soft_break(&self) -> bool {
-        LINE_ENDS[2..]
-            .iter()
-            .any(|end| self.buffer[..self.position.offset].ends_with(end.as_bytes()))
-    }
-
     /// Removes the text before the position from the buffer. Earlier positions become invalid.
     pub fn drain_consumed(&mut self) -> Drain<'_, u8> {
         self.buffer.drain(..mem::take(&mut self.position.offset))
     }
 
+    /// The length of the next line without its end, if all of the line has arrived.
+    pub fn line_length(&self) -> Option<usize> {
+        let text = self.unread();
+        line_end(text).or((self.has_ended && !text.is_empty()).then_some(text.len()))
+    }
+
     /// The next line, if all of it has arrived.
     pub fn line(&mut self) -> Option<&[u8]> {
-        let (start, text) = (self.position.offset, self.unread());
-        let end_at = |at: usize| {
-            let end = LINE_ENDS.iter().find(|end| text[at..].starts_with(end.as_bytes()))?;
-            Some((at, end.len()))
-        };
-        let last = (self.has_ended && !text.is_empty()).then_some((text.len(), 0));
-        let (length, end) = positions(text, FIRST_BYTES_OF_LINE_ENDS).find_map(end_at).or(last)?;
-        self.advance(length + end, 1);
+        let (start, length) = (self.position.offset, self.line_length()?);
+        self.advance(self.unread().len().min(length + 1), 1);
         Some(&self.buffer[start..start + length])
+    }
+
+    /// The next line, or `None` at the end of the input. Unlike [`Self::line`], this waits.
+    pub fn wait_for_line(&mut self) -> Result<Option<&[u8]>> {
+        while self.line_length().is_none() && self.fill()? {}
+        Ok(self.line())
     }
 
     /// Consumes a line that is still arriving, up to its last separator so that no word is cut.
     pub fn partial_line(&mut self) -> &[u8] {
         let is_boundary = |&byte: &u8| byte.is_ascii() && lexer::is_separator(byte.into());
         let start = self.position.offset;
-        if let Some(last) = self.unread().iter().rposition(is_boundary) {
-            self.advance(last + 1, 0);
-        }
-        &self.buffer[start..self.position.offset]
+        let length = self.unread().iter().rposition(is_boundary).map_or(0, |last| last + 1);
+        self.advance(length, 0);
+        &self.buffer[start..start + length]
     }
 
     /// Moves past text that the caller has read for itself, with this many line ends in it.
@@ -150,4 +139,8 @@ impl Lines {
             self.seek(Position { offset: offset + bytes, line: line + line_ends, after_cr });
         }
     }
+}
+
+fn line_end(text: &[u8]) -> Option<usize> {
+    memchr2(b'\n', b'\r', text)
 }

@@ -2,20 +2,20 @@
 
 use std::str::FromStr;
 
+use crate::table::{Part, Role, Subject};
+
 /// How to read input. The default reads judge input, or a table by the names in its header.
 #[derive(Clone, Default)]
 pub struct Options {
     /// The format of input that has no header.
     pub format: Format,
-    /// A format to use instead, if the first case is plainly written in it.
-    pub other_format: Option<Format>,
-    /// How the columns of a table get their roles.
-    pub columns: ColumnChoice,
-    /// Where the board of a table comes from.
-    pub board: BoardChoice,
-    /// The endpoints that the caller can supply, so that a table needs no column for them.
-    pub fixed_endpoints: FixedEndpoints,
-    /// Whether each chunk of a table also carries its text, so that the table can be written back.
+    /// The column of each role. With this the input must be a table, and no other name counts.
+    pub columns: Option<ColumnMap>,
+    /// Whether the user chose a board, so that a table need not give a size.
+    pub has_board: bool,
+    /// Whether the user chose a piece, so that a table's column of pieces can be ignored.
+    pub has_leaper: bool,
+    /// Whether a table's rows keep their text, so that the table can be written back.
     pub keep_text: bool,
 }
 
@@ -27,79 +27,42 @@ pub enum Format {
     Judge,
     /// Two squares a line.
     Pairs,
-    /// One square a line. The other endpoint is fixed.
-    Squares,
-}
-
-/// How the columns of a table get their roles.
-#[derive(Clone, Default)]
-pub enum ColumnChoice {
-    /// From the names in the header.
-    #[default]
-    ByName,
-    /// From the map if the input has all of its columns, and otherwise from the names.
-    Preferred(ColumnMap),
-    /// From the map. Input that lacks one of its columns is refused.
-    Required(ColumnMap),
-}
-
-/// Whether the caller has a board for the cases to share.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum BoardChoice {
-    /// The user chose no board. A table of numbers with no size gets a note that it is on 8x8.
-    #[default]
-    Assumed,
-    /// There is a board for input that gives no size.
-    Fallback,
-    /// There is a board for this input, so a column such as `n` or `width` is not taken for a size.
-    Required,
-}
-
-/// The endpoints of a case that the caller can supply.
-#[derive(Clone, Copy, Default)]
-pub struct FixedEndpoints {
-    /// The caller has a start.
-    pub start: bool,
-    /// The caller has a target.
-    pub target: bool,
+    /// One start a line. The caller has the target, so a table needs no column for that either.
+    Starts,
+    /// One target a line. The caller has the start, so a table needs no column for that either.
+    Targets,
 }
 
 /// A column for each role, parsed from text such as `start=pickup,target=3`.
 ///
 /// A column is given by its name, or by its number from 1.
 #[derive(Clone)]
-pub struct ColumnMap(Vec<(&'static str, String)>);
+pub struct ColumnMap(pub(crate) Vec<(Role, String)>);
 
-const ROLES: [&str; 7] = ["size", "start", "start_x", "start_y", "target", "target_x", "target_y"];
-
-impl Options {
-    pub(crate) fn allows(&self, format: Format) -> bool {
-        self.format == format || self.other_format == Some(format)
-    }
-}
-
-impl ColumnChoice {
-    pub(crate) fn map(&self) -> Option<&ColumnMap> {
+impl Format {
+    /// The one endpoint that the input gives, if the caller has the other.
+    pub(crate) fn only_endpoint(self) -> Option<Subject> {
         match self {
-            Self::ByName => None,
-            Self::Preferred(map) | Self::Required(map) => Some(map),
+            Self::Judge | Self::Pairs => None,
+            Self::Starts => Some(Subject::Start),
+            Self::Targets => Some(Subject::Target),
         }
     }
 
-    pub(crate) fn is_required(&self) -> bool {
-        matches!(self, Self::Required(_))
-    }
-
-    /// Whether every column is given by its number, in which case a table needs no header.
-    pub(crate) fn is_by_number(&self) -> bool {
-        self.map().is_some_and(|map| map.iter().all(|(_, column)| column.parse::<usize>().is_ok()))
+    /// The endpoints that the input must give.
+    pub(crate) fn endpoints(self) -> &'static [Subject] {
+        match self {
+            Self::Judge | Self::Pairs => &[Subject::Start, Subject::Target],
+            Self::Starts => &[Subject::Start],
+            Self::Targets => &[Subject::Target],
+        }
     }
 }
 
 impl ColumnMap {
-    /// Each role, spelled as a header could spell it, with its column.
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(role, column)| (*role, column.as_str()))
+    /// Whether every column is given by its number, in which case a table needs no header.
+    pub(crate) fn is_by_number(&self) -> bool {
+        self.0.iter().all(|(_, column)| column.parse::<usize>().is_ok())
     }
 }
 
@@ -108,14 +71,19 @@ impl FromStr for ColumnMap {
 
     /// Whether the roles make up a whole case is checked later, since one endpoint may be fixed.
     fn from_str(text: &str) -> Result<Self, String> {
+        let of_endpoint = |subject| [Part::Whole, Part::X, Part::Y].map(|part| Role(subject, part));
+        let size = [Role(Subject::Size, Part::Whole)];
+        let roles =
+            [&size[..], &of_endpoint(Subject::Start), &of_endpoint(Subject::Target)].concat();
+        let names: Vec<String> = roles.iter().map(Role::to_string).collect();
         let entry = |item: &str| {
             let (role, column) = item.split_once('=').unwrap_or((item, ""));
             if matches!(column.trim(), "" | "0") {
                 return Err("expected ROLE=NAME, or a column's number from 1".to_owned());
             }
-            let role = ROLES.into_iter().find(|&known| known == role.trim());
-            let role = role.ok_or_else(|| format!("the roles are {}", ROLES.join(", ")))?;
-            Ok((role, column.trim().to_owned()))
+            let at = names.iter().position(|name| name == role.trim());
+            let at = at.ok_or_else(|| format!("the roles are {}", names.join(", ")))?;
+            Ok((roles[at], column.trim().to_owned()))
         };
         text.split(',').map(entry).collect::<Result<_, _>>().map(Self)
     }

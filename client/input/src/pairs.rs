@@ -2,7 +2,7 @@
 
 use crate::{
     collector::Collector,
-    error::Result,
+    error::{COMMENT_ADVICE, Result},
     fast_path::{self, chess_pair, numeric_pair},
     lexer,
     lines::Lines,
@@ -37,8 +37,12 @@ pub fn read(lines: &mut Lines, collector: &mut Collector) -> Result<()> {
             _ if has_one_end => (squares::one(&words).map(|it| [it; 2]), ONE_SQUARE),
             _ => (squares::two(&words), TWO_SQUARES),
         };
-        let problem = || format!("found {}, expected {expected}", quoted(&words.join(" ")));
-        let endpoints = endpoints.ok_or_else(|| collector.error(line, &problem()))?;
+        let Some(endpoints) = endpoints else {
+            let found = words.join(" ");
+            let error =
+                collector.error(line, &format!("found {}, expected {expected}", quoted(&found)));
+            return Err(if found.contains('#') { error.advise(COMMENT_ADVICE) } else { error });
+        };
         collector.push(collector.shared.case(None, endpoints, line));
     }
 }

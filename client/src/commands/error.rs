@@ -8,6 +8,8 @@ use std::{
 
 use knight_input::{InputError, wording::printable};
 
+use super::variables;
+
 const USUAL_MESSAGE_BYTES: usize = 256;
 
 pub type Result<T, E = CommandError> = std::result::Result<T, E>;
@@ -24,6 +26,9 @@ pub enum CommandError {
     Output(#[from] io::Error),
     #[error("{0}")]
     Usage(String),
+    /// Standard error is a file that the command reads, so not even a message can be written.
+    #[error("standard error is an input")]
+    NowhereToReport,
     #[error("{0}")]
     Service(String),
 }
@@ -46,13 +51,22 @@ impl CommandError {
             // The program that reads the output has all it wants, as with `| head`.
             Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => return 0,
             Self::Reported => return 1,
+            Self::NowhereToReport => return 2,
             Self::Input(_) | Self::Output(_) => 1,
-            Self::Usage(_) => 2,
+            Self::Usage(problem) => {
+                warn(variables::blame(problem.clone()));
+                return 2;
+            }
             Self::Service(_) => SERVICE_FAILED,
         };
         warn(self);
         code
     }
+}
+
+/// Reports flags that do not go together, or that do not apply to the input.
+pub fn refuse_if(is_misused: bool, problem: &str) -> Result<()> {
+    if is_misused { Err(CommandError::Usage(problem.into())) } else { Ok(()) }
 }
 
 /// The exit code of [`CommandError::Service`].

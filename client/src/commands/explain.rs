@@ -3,11 +3,12 @@
 use std::fmt::{self, Display};
 
 use knight_client_core::{BadCase, Board, Square};
-use knight_input::{
-    BoardChoice,
-    notation::{Notation, WrittenCase},
-};
+use knight_input::notation::{Notation, WrittenCase};
 use knight_proto::{MAX_SIDE, v1::ErrorCode};
+
+/// For a message that names a flag of the server. The service may be running in this process.
+pub const SERVER_FLAG_ADVICE: &str =
+    "to raise it, start knight-server with that flag and give its --addr";
 
 /// The input line that is at fault.
 pub fn line(case: &WrittenCase, bad: &BadCase) -> u64 {
@@ -23,14 +24,18 @@ pub fn is_about_target(bad: &BadCase) -> bool {
 }
 
 /// Explains a bad case that is the only case of its command.
-pub fn alone(case: &WrittenCase, board: &Board, choice: BoardChoice, bad: &BadCase) -> String {
-    format!("{}{}", bad_case(case, Some(board), bad, has_zero(case)), size_hint(choice, bad))
+pub fn alone(case: &WrittenCase, board: &Board, is_board_given: bool, bad: &BadCase) -> String {
+    format!(
+        "{}{}",
+        bad_case(case, Some(board), bad, has_zero(case)),
+        size_hint(is_board_given, bad)
+    )
 }
 
 /// The end of a message about a square that is off a shared board, if the user chose no board.
-pub fn size_hint(choice: BoardChoice, bad: &BadCase) -> &'static str {
+pub fn size_hint(is_board_given: bool, bad: &BadCase) -> &'static str {
     let is_off = matches!(bad.code(), ErrorCode::StartOffBoard | ErrorCode::TargetOffBoard);
-    if is_off && choice == BoardChoice::Assumed { "; --size changes the board" } else { "" }
+    if is_off && !is_board_given { "; --size changes the board" } else { "" }
 }
 
 /// Explains a bad case. `board` is `None` for judge input. `saw_zero` says whether this case or
@@ -74,6 +79,7 @@ pub fn bad_case(
                 "the {end} {found} is off the {width}x{height} board: expected {first} to {last}{hint}"
             )
         }
+        ErrorCode::AreaOverLimit => write!(f, "{bad}; {SERVER_FLAG_ADVICE}"),
         _ => bad.fmt(f),
     })
 }

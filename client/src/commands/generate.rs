@@ -2,20 +2,14 @@
 
 use std::io::{self, BufWriter, Write};
 
-use clap::{
-    ValueEnum,
-    builder::{RangedI64ValueParser, RangedU64ValueParser},
-};
+use clap::{ValueEnum, builder::RangedI64ValueParser};
 use knight_check::{
     Case,
     generate::{JUDGE_SIDES, edge, random, worst, write},
 };
 use knight_proto::MAX_SIDE;
 
-use super::{
-    error::{CommandError, Result},
-    flags::setting::{self, Setting, SettingParser},
-};
+use super::error::{Result, refuse_if};
 
 const DEFAULT_CASES: usize = 10;
 
@@ -27,16 +21,15 @@ pub struct Args {
 
     /// For random cases: the same seed gives the same bytes [default: 0]
     #[arg(long, env = "KNIGHT_SEED", value_name = "S")]
-    #[arg(value_parser = SettingParser(RangedU64ValueParser::<u64>::new()))]
-    seed: Option<Setting<u64>>,
+    seed: Option<u64>,
 
     /// The smallest side [default: 4, or --max-size if that is less]
     #[arg(long, env = "KNIGHT_MIN_SIZE", value_name = "N", value_parser = side())]
-    min_size: Option<Setting<i32>>,
+    min_size: Option<i32>,
 
     /// The largest side [default: 300, or --min-size if that is more]
     #[arg(long, env = "KNIGHT_MAX_SIZE", value_name = "N", value_parser = side())]
-    max_size: Option<Setting<i32>>,
+    max_size: Option<i32>,
 
     /// Which cases
     #[arg(long, env = "KNIGHT_KIND", value_enum, default_value_t)]
@@ -54,38 +47,26 @@ enum Kind {
     Worst,
 }
 
-fn side() -> SettingParser<RangedI64ValueParser<i32>> {
-    SettingParser((1..=i64::from(MAX_SIDE)).into())
+fn side() -> RangedI64ValueParser<i32> {
+    (1..=i64::from(MAX_SIDE)).into()
 }
 
 impl Args {
     fn sides(&self) -> Result<(i32, i32)> {
-        let (min, max) = match (self.min_size.as_ref(), self.max_size.as_ref()) {
-            (Some(min), Some(max)) if min.value > max.value => {
-                setting::prefer_flag(Some(min), Some(max))
-            }
-            (min, max) => (min.map(|min| &min.value), max.map(|max| &max.value)),
-        };
-        let min = *min.unwrap_or(max.unwrap_or(&MAX_SIDE).min(JUDGE_SIDES.start()));
-        let max = max.copied().unwrap_or(min.max(*JUDGE_SIDES.end()));
-        if min > max {
-            return Err(CommandError::Usage(format!(
-                "--min-size {min} is more than --max-size {max}"
-            )));
-        }
+        let min =
+            self.min_size.unwrap_or(self.max_size.unwrap_or(MAX_SIDE).min(*JUDGE_SIDES.start()));
+        let max = self.max_size.unwrap_or(min.max(*JUDGE_SIDES.end()));
+        refuse_if(min > max, &format!("--min-size {min} is more than --max-size {max}"))?;
         Ok((min, max))
     }
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let ((min, max), seed) = (args.sides()?, args.seed.as_ref());
-    if !matches!(args.kind, Kind::Random) {
-        setting::refuse_flag(seed, "--seed cannot apply: only --kind random uses it")?;
-    }
+    let (min, max) = args.sides()?;
+    let is_seed_unused = args.seed.is_some() && !matches!(args.kind, Kind::Random);
+    refuse_if(is_seed_unused, "--seed cannot apply: only --kind random uses it")?;
     let (cases, usual_count): (Box<dyn Iterator<Item = Case>>, usize) = match args.kind {
-        Kind::Random => {
-            (Box::new(random(min..=max, seed.map_or(0, |seed| seed.value))), DEFAULT_CASES)
-        }
+        Kind::Random => (Box::new(random(min..=max, args.seed.unwrap_or(0))), DEFAULT_CASES),
         Kind::Worst => (Box::new(worst(max).into_iter().cycle()), DEFAULT_CASES),
         Kind::Edge => {
             let cases = edge(min..=max);

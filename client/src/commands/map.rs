@@ -3,7 +3,7 @@
 use std::{
     fs,
     io::{self, BufWriter, IsTerminal, Write},
-    path::{Path, PathBuf},
+    path::PathBuf,
     pin::pin,
 };
 
@@ -12,8 +12,9 @@ use knight_client_core::Error;
 use knight_input::{board::BoardFile, notation::WrittenCase};
 
 use super::{
-    error::{CommandError, Result, warn},
+    error::{CommandError, Result, refuse_if},
     explain,
+    files::{Files, has_extension},
     flags::{BoardFlags, ConnectionFlags, square_arguments},
     numbers,
     session::Session,
@@ -33,7 +34,15 @@ pub struct Args {
     image: Option<PathBuf>,
 }
 
+impl Args {
+    pub fn files(&self) -> Files {
+        Files::default().reading(self.board.board_file()).writing("--image", self.image.as_deref())
+    }
+}
+
 pub fn run(Args { from, board: flags, image }: &Args, connection: &ConnectionFlags) -> Result<()> {
+    let is_drawable = |path: &PathBuf| has_extension(path, "svg") || has_extension(path, "png");
+    refuse_if(!image.iter().all(is_drawable), "the file of --image must end in .svg or .png")?;
     let BoardFile { board, start, .. } = flags.load_board()?;
     let [from] = square_arguments(["FROM"], from)?;
     let (start, notation) = flags.square("FROM", from, start, &board)?;
@@ -41,9 +50,12 @@ pub fn run(Args { from, board: flags, image }: &Args, connection: &ConnectionFla
     let session = Session::open(connection)?;
     let mut rows = pin!(session.client.map(&board, start, flags.leaper()));
     let mut next_row = || match session.wait_for(rows.next().map(Ok))? {
-        Some(Err(Error::BadMap(bad))) => {
-            Err(CommandError::Input(explain::alone(&case, &board, flags.given(), &bad)))
-        }
+        Some(Err(Error::BadMap(bad))) => Err(CommandError::Input(explain::alone(
+            &case,
+            &board,
+            flags.board_flag().is_some(),
+            &bad,
+        ))),
         row => row.transpose().map_err(CommandError::from),
     };
 
@@ -65,21 +77,15 @@ pub fn run(Args { from, board: flags, image }: &Args, connection: &ConnectionFla
     }
     let map = HeatMap::new(board.clone(), distances);
     match image {
-        Some(path) if svg::is_svg(path) => svg::heat_map(&map, flags.leaper(), start, notation)
-            .and_then(|figure| fs::write(path, figure))
-            .map_err(CommandError::unwritable(path)),
-        Some(path) => save_png(&map, path),
+        Some(path) if has_extension(path, "svg") => {
+            svg::heat_map(&map, flags.leaper(), start, notation)
+                .and_then(|figure| fs::write(path, figure))
+                .map_err(CommandError::unwritable(path))
+        }
+        Some(path) => map.save_png(path).map_err(CommandError::unwritable(path)),
         None => {
             let picture = draw::heat_map(&map, notation, Screen::of_stdout());
             Ok(write!(io::stdout(), "{picture}")?)
         }
     }
-}
-
-fn save_png(map: &HeatMap, path: &Path) -> Result<()> {
-    map.save_png(path).map_err(CommandError::unwritable(path))?;
-    if path.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("png")) {
-        warn(format_args!("{} is a PNG image: --image writes only .png and .svg", path.display()));
-    }
-    Ok(())
 }

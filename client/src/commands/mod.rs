@@ -4,6 +4,7 @@
 mod check;
 mod error;
 mod explain;
+mod files;
 mod flags;
 mod generate;
 mod health;
@@ -14,9 +15,9 @@ mod progress;
 mod session;
 mod show;
 mod solve;
+mod variables;
 
 use std::{
-    env,
     io::{self, Write},
     process::ExitCode,
 };
@@ -28,6 +29,7 @@ use clap_complete::Shell;
 
 use self::{
     error::{CommandError, Result},
+    files::Files,
     flags::ConnectionFlags,
 };
 
@@ -111,6 +113,15 @@ pub fn run() -> ExitCode {
 }
 
 fn dispatch(Cli { solve, connection, command }: Cli) -> Result<()> {
+    let files = match &command {
+        None => solve.files(),
+        Some(Command::Show(args)) => args.files(),
+        Some(Command::Map(args)) => args.files(),
+        #[cfg(unix)]
+        Some(Command::Check(args)) => args.files(),
+        Some(Command::Gen(_) | Command::Health | Command::Completions { .. }) => Files::default(),
+    };
+    files.reading(connection.files()).refuse_overwriting()?;
     // `check` keeps its own watch, since it must stop the solution first.
     if let (Some(timeout), None | Some(Command::Show(_) | Command::Map(_) | Command::Health)) =
         (connection.timeout, &command)
@@ -133,12 +144,12 @@ impl Cli {
     /// Exits after printing help, or on flags that do not parse.
     fn read() -> Result<Self> {
         let command =
-            || skip_empty_variables(Self::command().mut_subcommands(hide_connection_flags));
+            || variables::configure(Self::command().mut_subcommands(hide_connection_flags));
         let matches = match command().try_get_matches() {
             Ok(matches) => matches,
             Err(error) => {
                 let meant = misplaced::squares_for_show(&error, command());
-                return Err(meant.unwrap_or_else(|| error.exit()));
+                return Err(meant.unwrap_or_else(|| variables::redact(error).exit()));
             }
         };
         if let Some(name) = matches.subcommand_name() {
@@ -167,14 +178,6 @@ fn hide_connection_flags(command: clap::Command) -> clap::Command {
     }
     let connection = ConnectionFlags::augment_args(clap::Command::new(""));
     command.args(connection.get_arguments().map(|flag| flag.clone().hide(true)))
-}
-
-/// `KNIGHT_ADDR= knight-client` is how a shell unsets a variable for one command.
-fn skip_empty_variables(command: clap::Command) -> clap::Command {
-    command.mut_subcommands(skip_empty_variables).mut_args(|flag| {
-        let is_empty = flag.get_env().and_then(env::var_os).is_some_and(|value| value.is_empty());
-        if is_empty { flag.env(None) } else { flag }
-    })
 }
 
 /// The first of a group's flags that is on the command line. A variable may be meant for another

@@ -25,6 +25,7 @@ use tokio::{
 
 use super::{
     error::{CommandError, Result, SERVICE_FAILED, warn},
+    explain::SERVER_FLAG_ADVICE,
     flags::ConnectionFlags,
 };
 
@@ -149,6 +150,11 @@ fn describe(error: &Error) -> String {
             if matches!(status.code(), Code::Unauthenticated | Code::PermissionDenied) =>
         {
             "; a token goes in --header"
+        }
+        (Error::Status { status, .. }, _)
+            if status.code() == Code::ResourceExhausted && status.message().contains("(--") =>
+        {
+            &format!("; {SERVER_FLAG_ADVICE}")
         }
         _ => "",
     };

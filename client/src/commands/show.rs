@@ -3,10 +3,10 @@
 use std::{
     fs,
     io::{self, Write},
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 
-use clap::{ValueHint, builder::PathBufValueParser};
+use clap::ValueHint;
 use knight_client_core::batch::Rules;
 use knight_input::{
     board::BoardFile,
@@ -14,13 +14,10 @@ use knight_input::{
 };
 
 use super::{
-    error::{CommandError, Result},
+    error::{CommandError, Result, refuse_if},
     explain,
-    flags::{
-        BoardFlags, ConnectionFlags, EndpointFlags,
-        setting::{self, Setting, SettingParser},
-        square_arguments,
-    },
+    files::{Files, has_extension},
+    flags::{BoardFlags, ConnectionFlags, EndpointFlags, square_arguments},
     session::Session,
 };
 use crate::draw::{self, Screen, svg};
@@ -42,38 +39,24 @@ pub struct Args {
 
     /// Draw the route in an SVG file instead
     #[arg(long, env = "KNIGHT_IMAGE", value_name = "FILE.svg", value_hint = ValueHint::FilePath)]
-    #[arg(value_parser = SettingParser(PathBufValueParser::new()))]
-    image: Option<Setting<PathBuf>>,
+    image: Option<PathBuf>,
 }
 
 impl Args {
-    /// The SVG file to write. A `KNIGHT_IMAGE` that names a PNG is meant for `map`, and is ignored.
-    fn svg_path(&self) -> Result<Option<&Path>> {
-        let Some(image) = &self.image else { return Ok(None) };
-        if svg::is_svg(&image.value) {
-            return Ok(Some(&image.value));
-        }
-        let instead = image.value.with_extension("svg");
-        let problem = format!("show draws only SVG images: use --image {}", instead.display());
-        setting::refuse_flag(Some(image), &problem)?;
-        Ok(None)
+    pub fn files(&self) -> Files {
+        Files::default().reading(self.board.board_file()).writing("--image", self.image.as_deref())
     }
 
     /// The start and the target. `words` gives whichever of them `--from` and `--to` do not.
     fn endpoints(&self, words: &[String]) -> Result<[Option<WrittenSquare>; 2]> {
-        let (from, to) = (self.endpoints.from.as_ref(), self.endpoints.to.as_ref());
-        let is_start_fixed = setting::is_flag(from) || (from.is_some() && to.is_none());
+        let EndpointFlags { from, to } = self.endpoints;
         let [start, target] = match square_arguments(["FROM", "TO"], words) {
-            Ok([_, None]) | Err(_) if is_start_fixed => [None, square_arguments(["TO"], words)?[0]],
+            Ok([_, None]) | Err(_) if from.is_some() => [None, square_arguments(["TO"], words)?[0]],
             endpoints => endpoints?,
         };
-        if start.is_some() {
-            setting::refuse_flag(from, "--from cannot apply: FROM is given too")?;
-        }
-        if target.is_some() {
-            setting::refuse_flag(to, "--to cannot apply: TO is given too")?;
-        }
-        Ok([start.or(from.map(|from| from.value)), target.or(to.map(|to| to.value))])
+        refuse_if(start.and(from).is_some(), "--from cannot apply: FROM is given too")?;
+        refuse_if(target.and(to).is_some(), "--to cannot apply: TO is given too")?;
+        Ok([start.or(from), target.or(to)])
     }
 }
 
@@ -83,7 +66,8 @@ pub fn run(args: &Args, connection: &ConnectionFlags) -> Result<()> {
         words => (args.board.clone(), words),
     };
     let [from, to] = args.endpoints(words)?;
-    let svg_path = args.svg_path()?;
+    let is_other_image = args.image.as_ref().is_some_and(|path| !has_extension(path, "svg"));
+    refuse_if(is_other_image, "show draws only SVG, so the file of --image must end in .svg")?;
     let BoardFile { board, start, target, .. } = flags.load_board()?;
     let (start, notation) = flags.square("FROM", from, start, &board)?;
     let (target, target_notation) = flags.square("TO", to, target, &board)?;
@@ -94,10 +78,15 @@ pub fn run(args: &Args, connection: &ConnectionFlags) -> Result<()> {
     if let Some((_, bad)) = outcomes.bad_cases.first() {
         let notation = if explain::is_about_target(bad) { target_notation } else { notation };
         let case = WrittenCase { notation, ..case };
-        return Err(CommandError::Input(explain::alone(&case, &board, flags.given(), bad)));
+        return Err(CommandError::Input(explain::alone(
+            &case,
+            &board,
+            flags.board_flag().is_some(),
+            bad,
+        )));
     }
     let (moves, route) = (outcomes.moves[0], &outcomes.routes[0]);
-    let Some(path) = svg_path else {
+    let Some(path) = &args.image else {
         let picture = draw::route(&board, &case, route, Screen::of_stdout());
         return Ok(write!(io::stdout(), "{moves}\n{picture}")?);
     };

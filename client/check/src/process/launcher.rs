@@ -29,6 +29,7 @@ const USERS_PATH: &str = "PATH_BEFORE_CHECK";
 pub struct Launcher<'a> {
     program: &'a OsStr,
     arguments: &'a [OsString],
+    hidden_variables: &'a str,
     given_memory: Option<ByteSize>,
     /// The name and the stack option of each runtime that needs a shim.
     shimmed: BTreeMap<String, &'static str>,
@@ -39,6 +40,7 @@ impl<'a> Launcher<'a> {
     pub fn new(
         program: &'a OsStr,
         arguments: &'a [OsString],
+        hidden_variables: &'a str,
         given_memory: Option<ByteSize>,
     ) -> io::Result<Self> {
         // The language is not known yet, so allow for any. The meter applies the real limit.
@@ -47,7 +49,7 @@ impl<'a> Launcher<'a> {
         let (_, hard) = getrlimit(Resource::RLIMIT_STACK)?;
         setrlimit(Resource::RLIMIT_STACK, hard.min(stack.into()), hard)?;
         let shimmed = env::var_os("PATH").map(|path| runtimes_to_shim(&path)).unwrap_or_default();
-        Ok(Self { program, arguments, given_memory, shimmed })
+        Ok(Self { program, arguments, hidden_variables, given_memory, shimmed })
     }
 
     /// The command, in a process group of its own, and a folder of shims that must outlive its run.
@@ -57,6 +59,11 @@ impl<'a> Launcher<'a> {
         let path = Path::new(self.program);
         let is_path = path.file_name() != Some(self.program);
         command.args(stack_option(path).filter(|_| is_path)).args(self.arguments).process_group(0);
+        for (name, _) in env::vars_os() {
+            if name.as_encoded_bytes().starts_with(self.hidden_variables.as_bytes()) {
+                command.env_remove(name);
+            }
+        }
         command.envs(language::environment(self.given_memory));
         let shims = TempDir::new()?;
         if let Some(users_path) = env::var_os("PATH") {

@@ -34,6 +34,9 @@ const SAMPLE_INTERVAL: Duration = Duration::from_millis(20);
 pub struct Solution<'a> {
     /// The program and its arguments.
     pub command: &'a [OsString],
+    /// The solution gets no environment variable whose name starts with this. It could print one
+    /// that holds a secret, and the report would show that.
+    pub hidden_variables: &'a str,
     /// The CPU time for one input. Without it, the language decides.
     pub time_limit: Option<Duration>,
     /// The resident memory, children included. Without it, the language decides.
@@ -92,7 +95,7 @@ impl<'a> Runner<'a> {
         Ok(Self {
             limits: Limits { given_time, given_memory, ..Limits::default() },
             symlink_farm: None,
-            launcher: Launcher::new(program, arguments, given_memory)?,
+            launcher: Launcher::new(program, arguments, solution.hidden_variables, given_memory)?,
             deadline: solution.deadline,
             process_tree: ProcessTree::new()?,
             interrupts: Interrupts::register()?,

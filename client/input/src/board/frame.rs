@@ -1,129 +1,131 @@
-//! Finds the parts of a grid that hold no squares: a size line, or pandas' header and index.
+//! Finds the parts of a board file that hold no squares: a size line, or pandas' header and index.
 
 use super::{
-    bitmap::Size,
-    cell::{Cell, filled},
+    Size,
+    cell::{CellSplitter, Mark},
+};
+use crate::{
+    error::Result,
+    lexer::{self, is_separator},
+    lines::{Lines, Position},
 };
 
-#[derive(Clone, Copy)]
+/// A header and three rows: an index shows itself by reaching 2, which is no square.
+const LINES_NEEDED: usize = 4;
+
+#[derive(Default)]
 pub struct Frame {
+    /// The size that a line `N` or `W H` above the rows states.
     pub size: Option<Size>,
-    pub has_header: bool,
+    /// The number of columns of squares that pandas' header names.
+    pub header_width: Option<usize>,
+    /// Whether each row starts with its number, from 0.
     pub has_index: bool,
-    /// The number of columns of squares that the header names, or 0 if there is no header.
-    pub header_width: usize,
 }
 
-/// What a grid's first two lines and its first column look like.
-pub struct Edges<'a> {
-    pub first_line: &'a [Cell],
-    pub second_line: &'a [Cell],
-    pub lines: usize,
-    /// The first line as a size, if it can be read as one.
-    pub size: Option<Size>,
-    /// The numbers with which the first line ends.
-    pub column_numbers: Sequence,
-    /// The numbers with which the first column ends.
-    pub row_numbers: Sequence,
-}
-
-/// The numbers that count up at the end of a series of cells.
-#[derive(Clone, Copy, Default)]
-pub struct Sequence {
-    last: usize,
-    length: usize,
+/// What the frame needs to know of a line.
+struct Summary {
+    /// Where the next line starts.
+    end: Position,
+    /// The first cell as a number.
+    first: Option<usize>,
+    has_empty_corner: bool,
+    /// The number of cells that are not empty.
+    filled: usize,
+    /// Whether those cells are 0, 1, 2 and so on.
+    counts_from_zero: bool,
+    is_all_squares: bool,
+    size: Option<Size>,
 }
 
 impl Frame {
-    pub fn of(edges: &Edges) -> Self {
-        let size = edges.size.filter(|&size| edges.is_size_line(size));
-        let has_header = size.is_none() && edges.has_header();
-        let rows = edges.lines - usize::from(size.is_some() || has_header);
-        // A first column of only 0 and 1 is taken for squares.
-        let is_numbered = edges.row_numbers.numbers(rows) && edges.row_numbers.last > 1;
-        let has_index = is_numbered || (has_header && edges.has_corner());
-        let names = filled(edges.first_line).len();
-        let names_index = has_index && names == edges.second_line.len();
-        let header_width = if has_header { names - usize::from(names_index) } else { 0 };
-        Self { size, has_header, has_index, header_width }
-    }
-
-    /// The number of lines above the first row of squares.
-    pub fn lines_above(self) -> usize {
-        usize::from(self.size.is_some() || self.has_header)
-    }
-}
-
-impl Edges<'_> {
-    fn is_size_line(&self, size: Size) -> bool {
-        let width = size.width.unsigned_abs() as usize;
-        let fits_rows = [self.second_line.len(), filled(self.second_line).len()].contains(&width);
-        if self.first_line.contains(&Cell::Label) {
-            // `1,2` may also number two columns.
-            fits_rows || !self.numbers_columns()
-        } else {
-            // `10` and `1 1` are rows of squares if the next row is as wide.
-            fits_rows && filled(self.first_line).len() != width && self.first_line.len() != width
+    /// Reads the frame, and leaves `lines` at the first row of squares. `given` is the size that the
+    /// user gave.
+    pub fn read(
+        lines: &mut Lines,
+        splitter: &mut CellSplitter,
+        given: Option<Size>,
+    ) -> Result<Self> {
+        let (top, mut seen) = (lines.position, Vec::new());
+        while seen.len() < LINES_NEEDED
+            && let Some(text) = lines.wait_for_line()?.map(|it| lexer::text(it).into_owned())
+        {
+            let summary = Summary::of(&text, lines.position, splitter);
+            seen.extend((summary.filled > 0).then_some(summary));
         }
-    }
+        lines.seek(top);
+        let [first, rows @ ..] = &seen[..] else { return Ok(Self::default()) };
 
-    fn has_header(&self) -> bool {
-        let names = filled(self.first_line);
-        let labels = names.iter().filter(|&&cell| cell == Cell::Label).count();
-        // `,0,1` has no label, but its empty corner and the index under it give it away.
-        let is_numbered = self.numbers_columns()
-            && (labels > 0 || (self.has_corner() && self.has_index_from_zero()));
-        // Some letters, such as H and K, are marks too.
-        let is_named = names.iter().all(|cell| matches!(cell, Cell::Label | Cell::Mark(_)))
-            && labels > 1
-            && 2 * labels > names.len();
-        let row = self.second_line;
-        let is_as_wide = (filled(row).len()..=row.len() + 1).contains(&(names.len() + 1))
-            || names.len() == row.len();
-        (is_numbered || is_named) && is_as_wide && !row.is_empty()
-    }
-
-    /// Whether the first line numbers its cells, apart from a name in the corner.
-    fn numbers_columns(&self) -> bool {
-        let cells = filled(self.first_line).len();
-        self.column_numbers.numbers(cells) || self.has_named_corner()
-    }
-
-    /// Whether a header leaves its first column to an index. pandas leaves the corner cell empty in
-    /// a CSV file, and leaves it out when it prints.
-    fn has_corner(&self) -> bool {
-        self.first_line.first() == Some(&Cell::Empty)
-            || self.has_named_corner()
-            || self.first_line.len() + 1 == filled(self.second_line).len()
-    }
-
-    fn has_named_corner(&self) -> bool {
-        matches!(filled(self.first_line), [Cell::Label, others @ ..]
-            if others.len() > 1 && others.len() == self.column_numbers.length
-                && self.column_numbers.numbers(others.len()))
-    }
-
-    fn has_index_from_zero(&self) -> bool {
-        let rows = self.lines - 1;
-        self.row_numbers.numbers(rows) && self.row_numbers.last + 1 == rows
+        let has_index_column = first.has_empty_corner
+            || rows.first().is_some_and(|row| row.filled == first.filled + 1);
+        let has_index = is_numbered(rows) && (has_index_column || rows.len() > 2);
+        let frame = if first.counts_from_zero
+            && (first.filled > 2 || (has_index && has_index_column))
+        {
+            Self { size: None, header_width: Some(first.filled), has_index }
+        } else if let Some(size) = first.as_size_line(rows.first(), given) {
+            Self { size: Some(size), ..Self::default() }
+        } else {
+            return Ok(Self { has_index: seen.len() > 2 && is_numbered(&seen), ..Self::default() });
+        };
+        lines.seek(first.end);
+        Ok(frame)
     }
 }
 
-impl Sequence {
-    pub fn push(&mut self, cell: &str) {
-        // Among floats, the numbers of the rows and columns may be floats too.
-        let number = cell.parse::<f64>().ok().and_then(|it| it.to_string().parse::<usize>().ok());
-        *self = match number {
-            Some(last) if self.last.checked_add(1) == Some(last) => {
-                Self { last, length: self.length + 1 }
-            }
-            Some(last) => Self { last, length: 1 },
-            None => Self::default(),
+fn is_numbered(rows: &[Summary]) -> bool {
+    !rows.is_empty() && rows.iter().enumerate().all(|(index, row)| row.first == Some(index))
+}
+
+impl Summary {
+    fn of(text: &str, end: Position, splitter: &mut CellSplitter) -> Self {
+        let mut line = Self {
+            end,
+            first: None,
+            has_empty_corner: false,
+            filled: 0,
+            counts_from_zero: true,
+            is_all_squares: true,
+            size: size(text),
         };
+        let mut is_first = true;
+        splitter.for_each(text, false, |cell| {
+            if std::mem::take(&mut is_first) {
+                (line.first, line.has_empty_corner) = (label(cell), cell.is_empty());
+            }
+            if !cell.is_empty() {
+                line.counts_from_zero = line.counts_from_zero && label(cell) == Some(line.filled);
+                line.is_all_squares &= Mark::of(cell).is_some();
+                line.filled += 1;
+            }
+        });
+        // Among empty cells, `,1,,1` is two blocked squares.
+        if line.is_all_squares && text.contains([',', ';', '\t']) {
+            line.size = None;
+        }
+        line
     }
 
-    /// Whether the last `cells` cells count up from 0 or from 1.
-    fn numbers(self, cells: usize) -> bool {
-        cells > 0 && self.length >= cells && self.last <= cells
+    /// `10` and `1 1` could be a size or a row of squares, which the width of the next row settles.
+    fn as_size_line(&self, next: Option<&Self>, given: Option<Size>) -> Option<Size> {
+        let size = self.size?;
+        let fits_only_as_size = |row: &Self| row.filled == size.width && row.filled != self.filled;
+        let is_size = next.is_some_and(fits_only_as_size) && given.is_none_or(|it| it == size);
+        (is_size || !self.is_all_squares).then_some(size)
+    }
+}
+
+/// The number of a row or a column. Among floats, pandas may write that as a float too.
+pub fn label(cell: &str) -> Option<usize> {
+    cell.parse().ok().or_else(|| cell.parse::<f64>().ok()?.to_string().parse().ok())
+}
+
+fn size(text: &str) -> Option<Size> {
+    let sides = text.split(|it| is_separator(it) || it == 'x').filter(|side| !side.is_empty());
+    let side = |word: &str| word.parse().ok().filter(|&side| side > 0);
+    match sides.take(3).map(side).collect::<Option<Vec<usize>>>()?[..] {
+        [side] => Some(Size { width: side, height: side }),
+        [width, height] => Some(Size { width, height }),
+        _ => None,
     }
 }

@@ -1,9 +1,6 @@
 //! Reads the number or the square in one cell.
 
-use std::ops::Range;
-
-use super::row::Row;
-use crate::{lexer, notation::WrittenSquare, scan, squares};
+use crate::{digits, lexer, notation::WrittenSquare, record::Record, squares};
 
 /// What a cell should have held.
 #[derive(Clone, Copy)]
@@ -12,13 +9,7 @@ pub enum Expected {
     WholeNumber,
     SmallerNumber,
     NoThousandsSeparator,
-}
-
-#[derive(Clone, Copy)]
-pub struct Number {
-    pub value: i32,
-    /// The cell is in scientific notation, with fewer digits than the value has.
-    pub may_be_rounded: bool,
+    EveryDigit,
 }
 
 impl Expected {
@@ -28,29 +19,30 @@ impl Expected {
             Self::WholeNumber => "a whole number",
             Self::SmallerNumber => "a smaller number",
             Self::NoThousandsSeparator => "plain digits with no thousands separator",
+            Self::EveryDigit => "every digit of the number, not one that may have been rounded",
         }
     }
 }
 
-#[inline(always)]
-pub fn square(row: &Row, index: usize) -> Option<WrittenSquare> {
-    WrittenSquare::chess(row.cell(index)).or_else(|| squares::square(&row.cell_text(index)))
+#[inline]
+pub fn square(record: &Record, index: usize) -> Result<WrittenSquare, Expected> {
+    WrittenSquare::chess(record.cell(index))
+        .or_else(|| squares::square(&record.cell_text(index)))
+        .ok_or(Expected::Square)
 }
 
-#[inline(always)]
-pub fn number(row: &Row, index: usize) -> Result<Number, Expected> {
-    let short = |cell: &Range<usize>| scan::short_number(&row.text[cell.start..], cell.len());
-    match row.cells.get(index).and_then(short) {
-        Some(value) => Ok(Number { value, may_be_rounded: false }),
-        None => any_number(row.cell(index)),
-    }
+#[inline]
+pub fn number(record: &Record, index: usize) -> Result<i32, Expected> {
+    let cell = record.cells.get(index);
+    let short = cell.and_then(|cell| digits::short_number(&record.text[cell.start..], cell.len()));
+    short.map_or_else(|| any_number(record.cell(index)), Ok)
 }
 
 /// A column of floats spells seven as `7.0` or `7.000e+00`, or in much of Europe as `7,0`.
-fn any_number(cell: &[u8]) -> Result<Number, Expected> {
+fn any_number(cell: &[u8]) -> Result<i32, Expected> {
     let text = lexer::text(cell);
     if let Ok(value) = text.strip_suffix(".0").unwrap_or(&text).parse() {
-        return Ok(Number { value, may_be_rounded: false });
+        return Ok(value);
     }
     let text = text.replace(',', ".");
     let words: Vec<&str> = lexer::words(&text).collect();
@@ -61,7 +53,7 @@ fn any_number(cell: &[u8]) -> Result<Number, Expected> {
     let float = word.parse().ok().filter(|float: &f64| float.fract() == 0.0);
     let float = float.ok_or(Expected::WholeNumber)?;
     let value = float.to_string().parse().map_err(|_| Expected::SmallerNumber)?;
-    Ok(Number { value, may_be_rounded: may_be_rounded(word, value) })
+    if may_be_rounded(word, value) { Err(Expected::EveryDigit) } else { Ok(value) }
 }
 
 /// `2.000` is two in one country and two thousand in another.

@@ -2,44 +2,79 @@
 
 use super::{
     cell::{self, Expected},
-    row::Row,
+    names::{Part, Role, Subject, letters},
 };
-use crate::notation::WrittenSquare;
+use crate::{
+    notation::WrittenSquare,
+    options::{ColumnMap, Format},
+    record::Record,
+    wording::quoted,
+};
 
-/// The column indices of each part of a case. A part has no column, one for the whole of it, or two
-/// for x and y (or width and height).
-#[derive(Clone, Default, PartialEq, Eq)]
+/// The column indices of each part of a case. An endpoint has no column, one for the whole square,
+/// or two for its x and its y.
+#[derive(Clone)]
 pub struct Columns {
-    pub size: Vec<usize>,
+    pub size: Option<usize>,
     pub start: Vec<usize>,
     pub target: Vec<usize>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub struct RowCase {
     pub side: Option<i32>,
     /// The start and the target. If the table has only one endpoint, both hold that endpoint.
     pub endpoints: [WrittenSquare; 2],
-    /// One of its numbers may have lost digits to scientific notation.
-    pub may_be_rounded: bool,
 }
 
-/// Why a row holds no case.
+/// A cell that cannot be read.
 #[derive(Clone, Copy)]
-pub enum Fault {
-    /// The cell at index `cell` of the row, which belongs to `column`, cannot be read.
-    Cell { column: usize, cell: usize, expected: Expected },
-    /// The width and the height of the board differ.
-    Rectangle { width: i32, height: i32 },
-    /// The row has too many or too few cells, so some may be in a neighbour's column.
-    CellCount,
-    /// The row's spaces can be read in two ways, which disagree.
-    Ambiguous,
+pub struct BadCell {
+    pub column: usize,
+    pub expected: Expected,
+}
+
+/// Why some roles do not make a case. Each holds the rest of a sentence such as "the header ...".
+pub enum Unusable {
+    /// An endpoint has no column, or only half of its columns.
+    Incomplete(String),
+    /// Two columns have one role, or one column has two.
+    Ambiguous(String),
 }
 
 impl Columns {
+    /// Checks that the roles give each endpoint that the format needs, and nothing twice.
+    pub fn new(roles: &[(Role, usize)], format: Format) -> Result<Self, Unusable> {
+        let with = |role| roles.iter().filter(move |it| it.0 == role).map(|&(_, index)| index);
+        let of = |subject| -> [Vec<usize>; 3] {
+            [Part::Whole, Part::X, Part::Y].map(|part| with(Role(subject, part)).collect())
+        };
+        for &subject in format.endpoints() {
+            let problem = match of(subject).map(|columns| !columns.is_empty()) {
+                [true, _, _] | [_, true, true] => continue,
+                [false, false, false] => format!("names no {subject}"),
+                _ => format!("names only half of the {subject}"),
+            };
+            return Err(Unusable::Incomplete(problem));
+        }
+        let only = |subject| match of(subject) {
+            [whole, xs, ys] if whole.len() <= 1 && xs.len() + ys.len() == 0 => Ok(whole),
+            [whole, xs, ys] if whole.is_empty() && xs.len() <= 1 && ys.len() <= 1 => {
+                Ok([xs, ys].concat())
+            }
+            _ => Err(Unusable::Ambiguous(format!("names the {subject} twice"))),
+        };
+        let size = only(Subject::Size)?.pop();
+        let columns = Self { size, start: only(Subject::Start)?, target: only(Subject::Target)? };
+        let is_shared = |index| columns.used().filter(|&other| other == index).count() > 1;
+        if let Some(index) = columns.used().find(|&index| is_shared(index)) {
+            return Err(Unusable::Ambiguous(format!("has two roles for the column {}", index + 1)));
+        }
+        Ok(columns)
+    }
+
     /// The indices of the columns that are used, in the order of judge input.
-    pub fn used(&self) -> impl Iterator<Item = usize> {
+    pub fn used(&self) -> impl Iterator<Item = usize> + use<'_> {
         self.size.iter().chain(&self.start).chain(&self.target).copied()
     }
 
@@ -47,102 +82,72 @@ impl Columns {
         self.used().any(|used| used == column)
     }
 
-    /// The index of the rightmost column that is used.
-    pub fn last(&self) -> usize {
-        self.used().max().unwrap_or(0)
-    }
-
     pub fn has_coordinates(&self) -> bool {
         self.start.len() == 2 || self.target.len() == 2
     }
 
-    pub fn has_both_endpoints(&self) -> bool {
-        !self.start.is_empty() && !self.target.is_empty()
-    }
-
-    pub fn is_row_first(&self) -> bool {
-        [&self.start, &self.target].iter().any(|end| matches!(end[..], [x, y] if y < x))
-    }
-
-    /// Whether the used columns come first, in the order of judge input or pairs.
-    pub fn are_in_usual_order(&self) -> bool {
-        self.used().enumerate().all(|(position, index)| position == index)
-    }
-
-    /// Reads the case of a row whose nth cell belongs to the nth column.
-    #[inline(always)]
-    pub fn read(&self, row: &Row) -> Result<RowCase, Fault> {
-        self.read_mapped(row, |column| column)
-    }
-
-    /// Reads the case of a row. `cell_of` gives the index of a column's cell, and an index past the
-    /// end of the row stands for an empty cell.
-    #[inline(always)]
-    pub fn read_mapped(
-        &self,
-        row: &Row,
-        cell_of: impl Fn(usize) -> usize,
-    ) -> Result<RowCase, Fault> {
-        let mut cells = Cells { row, cell_of, may_be_rounded: false, fault: Fault::CellCount };
-        cells.case(self).ok_or(cells.fault)
-    }
-}
-
-/// The cells of one row, looked up by column.
-///
-/// The methods return `None` and leave the reason in `fault`. With a `Result`, a square would share
-/// memory with a fault, and the loads of its parts would stall.
-struct Cells<'a, F> {
-    row: &'a Row<'a>,
-    cell_of: F,
-    may_be_rounded: bool,
-    fault: Fault,
-}
-
-impl<F: Fn(usize) -> usize> Cells<'_, F> {
-    #[inline(always)]
-    fn case(&mut self, Columns { size, start, target }: &Columns) -> Option<RowCase> {
-        let side = match size[..] {
-            [] => None,
-            [side] => Some(self.number(side)?),
-            [width, height, ..] => match (self.number(width)?, self.number(height)?) {
-                (width, height) if width == height => Some(width),
-                (width, height) => return self.fail(Fault::Rectangle { width, height }),
-            },
+    /// The role of each column that is used, in the order of judge input.
+    pub fn roles(&self) -> Vec<(Role, usize)> {
+        let roles_of = |subject, columns: &[usize]| match *columns {
+            [x, y] => vec![(Role(subject, Part::X), x), (Role(subject, Part::Y), y)],
+            _ => columns.iter().map(|&whole| (Role(subject, Part::Whole), whole)).collect(),
         };
-        let first = self.square(if start.is_empty() { target } else { start })?;
-        let second = if target.is_empty() { first } else { self.square(target)? };
-        Some(RowCase { side, endpoints: [first, second], may_be_rounded: self.may_be_rounded })
+        let size = roles_of(Subject::Size, self.size.as_slice());
+        [size, roles_of(Subject::Start, &self.start), roles_of(Subject::Target, &self.target)]
+            .concat()
     }
 
-    #[inline(always)]
-    fn number(&mut self, column: usize) -> Option<i32> {
-        let cell = (self.cell_of)(column);
-        match cell::number(self.row, cell) {
-            Ok(number) => {
-                self.may_be_rounded |= number.may_be_rounded;
-                Some(number.value)
-            }
-            Err(expected) => self.fail(Fault::Cell { column, cell, expected }),
-        }
+    /// Whether the used columns come first, and the last of them holds a whole square. An unquoted
+    /// delimiter can then move no other value into their cells unseen.
+    pub fn cannot_shift(&self) -> bool {
+        let last = self.used().count() - 1;
+        self.used().all(|index| index <= last) && (self.start == [last] || self.target == [last])
     }
 
-    #[inline(always)]
-    fn square(&mut self, columns: &[usize]) -> Option<WrittenSquare> {
-        match *columns {
-            [x, y] => Some(WrittenSquare::Numbers { x: self.number(x)?, y: self.number(y)? }),
-            [column] => {
-                let cell = (self.cell_of)(column);
-                let fault = Fault::Cell { column, cell, expected: Expected::Square };
-                cell::square(self.row, cell).or_else(|| self.fail(fault))
-            }
-            _ => None,
-        }
+    #[inline]
+    pub fn read(&self, record: &Record) -> Result<RowCase, BadCell> {
+        let number =
+            |column| cell::number(record, column).map_err(|expected| BadCell { column, expected });
+        let square = |columns: &[usize]| match *columns {
+            [x, y] => Ok(WrittenSquare::Numbers { x: number(x)?, y: number(y)? }),
+            _ => cell::square(record, columns[0])
+                .map_err(|expected| BadCell { column: columns[0], expected }),
+        };
+        let side = self.size.map(number).transpose()?;
+        let first = square(if self.start.is_empty() { &self.target } else { &self.start })?;
+        let second = if self.target.is_empty() { first } else { square(&self.target)? };
+        Ok(RowCase { side, endpoints: [first, second] })
+    }
+}
+
+impl ColumnMap {
+    /// Finds the map's columns among these names, or says which one cannot be found.
+    pub(crate) fn roles(&self, names: &[String]) -> Result<Vec<(Role, usize)>, String> {
+        self.0.iter().map(|(role, column)| Ok((*role, find(column, names)?))).collect()
     }
 
-    #[inline(always)]
-    fn fail<T>(&mut self, fault: Fault) -> Option<T> {
-        self.fault = fault;
-        None
+    /// How many of the map's columns are among these names.
+    pub(crate) fn count_found(&self, names: &[String]) -> usize {
+        self.0.iter().filter(|(_, column)| find(column, names).is_ok()).count()
+    }
+}
+
+/// A name is matched exactly if it can be, and otherwise as loosely as the usual names are.
+fn find(column: &str, names: &[String]) -> Result<usize, String> {
+    let matching = |is_match: &dyn Fn(&str) -> bool| -> Vec<usize> {
+        (0..names.len()).filter(|&index| is_match(&names[index])).collect()
+    };
+    let mut found = match column.parse::<usize>() {
+        Ok(number) => Vec::from_iter(number.checked_sub(1).filter(|&index| index < names.len())),
+        Err(_) => matching(&|name| name == column),
+    };
+    let loosely = letters(column);
+    if found.is_empty() && !loosely.is_empty() && column.parse::<usize>().is_err() {
+        found = matching(&|name| letters(name) == loosely);
+    }
+    match found[..] {
+        [index] => Ok(index),
+        [] => Err(format!("finds no column {}", quoted(column))),
+        _ => Err(format!("finds more than one column {}", quoted(column))),
     }
 }

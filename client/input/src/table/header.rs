@@ -1,140 +1,144 @@
-//! The shape of a table, and the reading of one row's case by that shape.
+//! A table's header, and the checks that a row's cells are under the right names.
+
+use std::ops::Range;
 
 use super::{
-    cell,
-    columns::{Columns, Fault, RowCase},
-    row::Row,
-    spaces::Spacing,
+    cell::Expected,
+    columns::{BadCell, Columns, RowCase},
 };
 use crate::{
-    lexer, squares,
+    record::{Record, SPACES},
     wording::{count, quoted},
 };
 
-#[derive(Clone)]
 pub struct Header {
-    pub delimiter: u8,
-    /// One name for each column. A name may be empty.
+    /// The names of the columns. They are empty if the table has no header.
     pub names: Vec<String>,
     pub columns: Columns,
-    /// Present if the delimiter is a space.
-    pub spacing: Option<Spacing>,
+    pub delimiter: u8,
+    /// The number of cells in a full row, less the empty one after a Markdown row's last bar.
+    pub width: usize,
+    /// How many records the header takes: none, one, or two with the axes in the second.
+    pub records: usize,
+    /// The characters that each name covers in its line, for a table that is aligned with spaces.
+    pub places: Vec<Range<usize>>,
 }
 
-/// A fault in words.
-pub struct Description {
-    pub problem: String,
-    /// The problem without any of the user's text.
-    pub brief: String,
+/// Why a row holds no case.
+#[derive(Clone, Copy)]
+pub enum Fault {
+    Cell(BadCell),
+    /// The row has too many or too few cells, so some may be in a neighbour's column.
+    CellCount,
+    /// The row is spaced unevenly, and a cell is not under its name.
+    Misaligned,
+    /// The row may be a comment, or may be a case whose first cell starts with `#`.
+    MaybeComment,
+    /// The row is labelled as totals, but its numbers are not the sums.
+    MaybeTotals,
 }
 
 impl Header {
-    /// The fast path of [`Self::case`], for a row whose cells plainly match the columns.
-    #[inline(always)]
-    pub fn plain_case(&self, row: &Row) -> Option<RowCase> {
-        let is_plain = match &self.spacing {
-            Some(spacing) => spacing.has_one_reading(&self.columns, row),
-            None => row.cells.len() == self.names.len(),
+    pub fn new(names: Vec<String>, columns: Columns, delimiter: u8, records: usize) -> Self {
+        let width = names.len();
+        let mut header = Self { names, columns, delimiter, width, records, places: Vec::new() };
+        header.width -= usize::from(header.has_borders() && !header.columns.uses(width - 1));
+        header
+    }
+
+    /// Whether each row starts and ends with a bar, as in Markdown.
+    pub fn has_borders(&self) -> bool {
+        self.delimiter == b'|'
+            && self.records > 0
+            && matches!(&self.names[..], [first, .., last] if first.is_empty() && last.is_empty())
+    }
+
+    #[inline]
+    pub fn read(&self, record: &Record) -> Result<RowCase, Fault> {
+        if self.delimiter == SPACES {
+            self.check_spaces(record)?;
+        } else if record.text.starts_with(b"# ") {
+            return Err(Fault::MaybeComment);
+        } else if (self.width..record.cells.len()).any(|index| !record.cell(index).is_empty())
+            && !self.columns.cannot_shift()
+        {
+            // A short row is not refused, because exporters drop the empty cells at its end.
+            return Err(Fault::CellCount);
+        }
+        self.columns.read(record).map_err(Fault::Cell)
+    }
+
+    /// Spaces cannot mark an empty cell, and a cell of two words would make up for the missing one.
+    /// That leaves gaps of both one space and several, so such a row must align with the header.
+    fn check_spaces(&self, record: &Record) -> Result<(), Fault> {
+        let cells = record.cells;
+        if cells.len() != self.width {
+            return Err(Fault::CellCount);
+        }
+        let gaps = || cells.windows(2).map(|pair| pair[1].start - pair[0].end);
+        let is_padded = cells[0].start > 0 || gaps().any(|gap| gap > 1);
+        let may_be_shifted = is_padded && gaps().any(|gap| gap == 1);
+        if !may_be_shifted || self.columns.used().count() == self.width {
+            return Ok(());
+        }
+        let places = places(record);
+        let is_under_its_name = |index: usize| {
+            let cell = &places[index];
+            self.places.get(index).is_none_or(|name| name.start < cell.end && cell.start < name.end)
         };
-        if is_plain { self.columns.read(row).ok() } else { None }
+        if self.columns.used().all(is_under_its_name) { Ok(()) } else { Err(Fault::Misaligned) }
     }
 
-    pub fn case(&self, row: &Row) -> Result<RowCase, Fault> {
-        let by_spaces = self.spacing.as_ref().and_then(|spacing| spacing.read(&self.columns, row));
-        let by_cells = match by_spaces {
-            Some(reading) => reading,
-            None if row.cells.len() != self.names.len() && self.may_be_shifted(row) => {
-                Err(Fault::CellCount)
-            }
-            None => self.columns.read(row),
-        };
-        by_cells.or_else(|fault| self.by_words(row).ok_or(fault))
-    }
-
-    /// Whether every column that has a name is a part of the case.
-    pub fn uses_all(&self) -> bool {
-        self.columns.used().count() >= self.named_width()
-    }
-
-    pub fn has_index(&self) -> bool {
-        self.spacing.as_ref().is_some_and(Spacing::has_index)
-    }
-
-    pub fn describe(&self, fault: Fault, row: &Row) -> Description {
+    /// The problem for a message, and the same without any of the user's text.
+    pub fn describe(&self, fault: Fault, record: &Record) -> (String, String) {
         let problem = match fault {
-            Fault::Cell { column, cell, expected } => {
-                return self.describe_cell(column, &row.cell_text(cell), expected.text());
-            }
-            Fault::Rectangle { width, height } => {
-                let column = self.columns.size[1];
-                let expected =
-                    format!("a square board; for a rectangle, add --size {width}x{height}");
-                let problem = self.describe_cell(column, &height.to_string(), &expected).problem;
-                let expected = "expected a square board, or else --size WxH";
-                return Description {
-                    problem,
-                    brief: format!("column {}: {expected}", column + 1),
-                };
-            }
+            Fault::Cell(cell) => return self.describe_cell(cell, record),
             Fault::CellCount => {
-                let found = count(row.cells.len() as u64, "cell");
-                format!("found {found}, expected {} as in the header", self.names.len())
+                let found = count(record.cells.len() as u64, "cell");
+                let fix = "put quotes around a cell that is empty or has a separator in it";
+                format!("found {found}, expected {}; {fix}", self.names.len())
             }
-            Fault::Ambiguous if row.cells.len() == self.names.len() => {
-                "found cells that are not under their names, expected no spaces in a cell".into()
+            Fault::Misaligned => {
+                "found cells that are not under their names; separate them with commas".into()
             }
-            Fault::Ambiguous => {
-                "found spaces that can be read in two ways, expected an empty cell in quotes".into()
+            Fault::MaybeComment => {
+                "found a comment, which a table cannot have; delete the line or its #".into()
+            }
+            Fault::MaybeTotals => {
+                "found a row of totals that are not the sums; delete the row or its label".into()
             }
         };
-        Description { brief: problem.clone(), problem }
+        (problem.clone(), problem)
     }
 
-    fn describe_cell(&self, column: usize, cell: &str, expected: &str) -> Description {
-        let (number, name) = (column + 1, &self.names[column]);
-        let name = if name.is_empty() { String::new() } else { format!(" ({})", quoted(name)) };
-        let found = if cell.is_empty() { "an empty cell".into() } else { quoted(cell) };
-        Description {
-            problem: format!("column {number}{name}: found {found}, expected {expected}"),
-            brief: format!("column {number}: expected {expected}"),
-        }
+    fn describe_cell(&self, cell: BadCell, record: &Record) -> (String, String) {
+        let BadCell { column, expected } = cell;
+        let name = match &*self.names[column] {
+            "" => String::new(),
+            name => format!(" ({})", quoted(name)),
+        };
+        let found = match &*record.cell_text(column) {
+            "" => "an empty cell".into(),
+            text => quoted(text),
+        };
+        let is_size =
+            Some(column) == self.columns.size && matches!(expected, Expected::WholeNumber);
+        let hint = if is_size { "; if this is not the board's size, see --columns" } else { "" };
+        let (number, expected) = (column + 1, expected.text());
+        (
+            format!("column {number}{name}: found {found}, expected {expected}{hint}"),
+            format!("column {number}: expected {expected}"),
+        )
     }
+}
 
-    /// The number of columns up to the last one that has a name.
-    fn named_width(&self) -> usize {
-        self.names.iter().rposition(|name| !name.is_empty()).map_or(usize::MAX, |last| last + 1)
-    }
-
-    /// Whether the cells of a long or short row may have moved into their neighbours' columns.
-    fn may_be_shifted(&self, row: &Row) -> bool {
-        let (cells, last) = (row.cells.len(), self.columns.last());
-        if cells > self.names.len() {
-            let has_surplus = (self.names.len()..cells).any(|at| !row.cell_text(at).is_empty());
-            return has_surplus || cell::number(row, last + 1).is_ok();
-        }
-        // A square that has moved leaves a cell that is no square, but numbers all look alike.
-        self.columns.has_coordinates() && last < cells && cells < self.named_width()
-    }
-
-    /// Reads a row that is spelled as freely as a line of pairs, such as `(0,0),(7,0)` or `e2-e4`.
-    /// That is safe only if the row has no empty cell and no other column.
-    fn by_words(&self, row: &Row) -> Option<RowCase> {
-        let (cells, used) = (row.cell_texts(), self.columns.used().count());
-        let line = cells.join(" ");
-        let words: Vec<&str> = lexer::words(&line).collect();
-        // An empty cell beside `e2 e4` hides nothing.
-        let has_numbers = words.iter().any(|word| !word.starts_with(char::is_alphabetic));
-        let has_gap = has_numbers && cells.iter().take(used).any(String::is_empty);
-        if has_gap || !(self.uses_all() || cells.len() == 1) {
-            return None;
-        }
-        if words.len() == self.named_width() {
-            return self.columns.read(&Row::of(words.join(" ").as_bytes(), b' ')).ok();
-        }
-        let one_end = || squares::one(&words).map(|square| [square; 2]);
-        let endpoints =
-            if self.columns.has_both_endpoints() { squares::two(&words) } else { one_end() }?;
-        let is_plain = self.columns.size.is_empty() && self.columns.are_in_usual_order();
-        is_plain.then_some(RowCase { side: None, endpoints, may_be_rounded: false })
-    }
+/// The characters that each cell covers in its line.
+pub fn places(record: &Record) -> Vec<Range<usize>> {
+    let (mut bytes, mut characters) = (0, 0);
+    let mut characters_before = |offset: usize| {
+        characters += String::from_utf8_lossy(&record.text[bytes..offset]).chars().count();
+        bytes = offset;
+        characters
+    };
+    record.cells.iter().map(|it| characters_before(it.start)..characters_before(it.end)).collect()
 }

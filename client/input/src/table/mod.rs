@@ -1,253 +1,135 @@
-//! The parser for the rows of a table. It follows three rules:
-//!
-//! - **Quotes come first.** A row is split into cells ([`row`], [`quotes`]) before anything asks
-//!   what kind of row it is ([`kind`]).
-//! - **No row vanishes.** Each is a case, a bad row, or the subject of a note. Only blank lines, one
-//!   horizontal rule under the header and empty rows at the end pass in silence.
-//! - **Two readings are never settled in silence.** See [`spaces`].
-
-#![expect(
-    clippy::inline_always,
-    reason = "returning a row through memory costs more than reading it"
-)]
+//! Reads the rows of a table. Every row becomes a case or a bad row, unless `skipped.rs` shows that
+//! it cannot be either.
 
 mod cell;
 mod columns;
-mod header;
-mod kind;
-mod quotes;
+pub mod header;
+pub mod names;
 mod row;
-mod slots;
-mod spaces;
-mod totals;
+mod skipped;
 
-use self::{columns::Fault, header::Description, kind::Kind, slots::Slots, totals::Totals};
+use self::row::RowReader;
 pub use self::{
-    columns::{Columns, RowCase},
+    columns::{Columns, Unusable},
     header::Header,
-    row::{MAX_ROW_BYTES, Row},
-    spaces::Spacing,
+    names::{Part, Role, Subject},
 };
 use crate::{
-    chunk::{BadRow, SlotKind},
+    chunk::{RowKind, RowSpan, Rows},
     collector::Collector,
     error::{InputError, Result},
-    lexer,
-    lines::{Lines, Position},
-    wording::{lines_named, quoted},
+    lines::Lines,
+    record::{Record, SPACES, Splitter},
+    wording::lines_named,
 };
 
-pub struct Table {
-    pub header: Header,
-    /// Present if the table is to be written back.
-    slots: Option<Slots>,
-    totals: Totals,
-    /// The line of the first empty row since the last row that was not empty.
-    empty_since: Option<u64>,
-    has_seen_rule: bool,
-    has_noted_rounding: bool,
-}
+/// Far more than a spreadsheet's cell may hold. It bounds what an open quote can swallow.
+pub const MAX_ROW_BYTES: usize = 1024 * 1024;
 
-/// The case that the table's parser will find in a row, if it finds one.
-pub fn case_in(header: &Header, text: &[u8]) -> Option<RowCase> {
-    let mut row = Row::of(text, header.delimiter);
-    if row.spans_lines {
-        (row, _) = quotes::settle(header, row, 0);
-    }
-    header.case(&row).ok().filter(|_| !kind::is_commented_out(&row))
+const QUOTE_ADVICE: &str = r#"close it on its line, or write a quote that is text as """""#;
+
+/// The parser's state between reads. It starts at the beginning of the header's line.
+pub struct Table {
+    splitter: Splitter,
+    rows: RowReader,
+    keep_text: bool,
 }
 
 impl Table {
-    pub fn new(header: Header, keep_text: bool) -> Self {
-        Self {
-            slots: keep_text.then(|| Slots::new(&header)),
-            header,
-            totals: Totals::default(),
-            empty_since: None,
-            has_seen_rule: false,
-            has_noted_rounding: false,
-        }
+    pub fn new(header: Header, doubt_about_size: Option<InputError>, keep_text: bool) -> Self {
+        let splitter = Splitter::new(header.delimiter);
+        Self { splitter, rows: RowReader::new(header, doubt_about_size), keep_text }
     }
 
-    /// Records the header's own row. Returns a note if its quotes swallow another row.
-    pub fn take_header(&mut self, row: &Row, position: Position) -> Option<String> {
-        self.add_slot(SlotKind::Header, row, position);
-        quotes::swallowed_rows(&self.header, row, position.line)
+    pub fn header(&self) -> &Header {
+        &self.rows.header
     }
 
     /// Reads the rows that have arrived.
     pub fn read(&mut self, lines: &mut Lines, collector: &mut Collector) -> Result<()> {
-        let outcome = self.read_rows(lines, collector);
-        let delimiter = self.header.delimiter;
-        collector.chunk.table_text = self.slots.as_mut().map(|slots| slots.take(lines, delimiter));
+        let cases_before = collector.cases_read;
+        let mut spans = Vec::with_capacity(lines.unread().len() / 16);
+        let outcome = self.read_rows(lines, collector, &mut spans);
+        let has_bad_row = collector.cases_read - cases_before > collector.chunk.cases.len() as u64;
+        let mut rows = Rows { cases_before, spans, ..Rows::default() };
+        if self.keep_text {
+            // The LF of a CRLF may arrive after its row.
+            let end = lines.position.offset;
+            rows.spans.push(RowSpan { kind: RowKind::Text, cut: end, end, missing_cells: 0 });
+            rows.text = lines.drain_consumed().as_slice().into();
+            rows.encoding = lines.encoding;
+            // One column shows no delimiter, and is most likely a CSV file.
+            rows.delimiter = if self.header().width == 1 { b',' } else { self.header().delimiter };
+        }
+        collector.chunk.rows = (self.keep_text || has_bad_row).then_some(rows);
         outcome
     }
 
-    #[inline(never)]
-    fn read_rows(&mut self, lines: &mut Lines, collector: &mut Collector) -> Result<()> {
-        let (delimiter, mut cells) = (self.header.delimiter, Vec::new());
-        while !lines.unread().is_empty()
-            && let Some(mut row) = Row::split(lines.unread(), delimiter, lines.has_ended, cells)
-        {
-            let position = lines.position;
-            if row.spans_lines {
-                let (settled, note) = quotes::settle(&self.header, row, position.line);
-                collector.chunk.notes.extend(note);
-                row = settled;
+    fn read_rows(
+        &mut self,
+        lines: &mut Lines,
+        collector: &mut Collector,
+        spans: &mut Vec<RowSpan>,
+    ) -> Result<()> {
+        while !lines.unread().is_empty() {
+            let (line, start) = (lines.position.line, lines.position.offset);
+            let Some(record) = next_record(&mut self.splitter, lines)? else { break };
+            let line_count = record.line_count();
+            if line_count > 1 {
+                refuse_rows_in_quotes(&self.rows.header, &record, line)?;
             }
-            if row.length > MAX_ROW_BYTES {
-                return Err(InputError::at(position.line, "the row is over the limit of 1 MiB"));
-            }
-            match self.header.plain_case(&row) {
-                Some(case) if !kind::is_commented_out(&row) => {
-                    self.take_case(case, &row, position, collector)?;
-                }
-                _ => self.take_any_row(&row, position, collector)?,
-            }
-            let (bytes, line_count) = (row.length_with_line_end(), row.line_count());
-            cells = row.cells;
-            lines.advance(bytes, line_count);
+            let kind = self.rows.read(&record, line, collector)?;
+            let (cut, missing_cells) = end_of_columns(&self.rows.header, &record, &kind);
+            let length = lines.unread().len().min(record.length + 1);
+            lines.advance(length, line_count);
+            spans.push(RowSpan {
+                kind,
+                cut: start + cut,
+                end: lines.position.offset,
+                missing_cells,
+            });
         }
         Ok(())
-    }
-
-    #[inline(always)]
-    fn take_case(
-        &mut self,
-        case: RowCase,
-        row: &Row,
-        position: Position,
-        collector: &mut Collector,
-    ) -> Result<()> {
-        let line = position.line;
-        self.note_empty_rows(line, collector);
-        if self.totals.are_in(&case, row) {
-            self.add_slot(SlotKind::Skipped, row, position);
-            collector.chunk.notes.push(skipped("totals", row, line));
-            return Ok(());
-        }
-        if collector.remaining() == 0 {
-            return Err(collector.left_over(line, &row.cell_text(0)));
-        }
-        if case.may_be_rounded && !self.has_noted_rounding {
-            self.has_noted_rounding = true;
-            collector.chunk.notes.push(rounding_note(line));
-        }
-        if let Some(slots) = &mut self.slots {
-            slots.add_case(&self.header, case, position.offset, row);
-        }
-        self.totals.add(&case);
-        collector.push(collector.shared.case(case.side, case.endpoints, line));
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn take_any_row(
-        &mut self,
-        row: &Row,
-        position: Position,
-        collector: &mut Collector,
-    ) -> Result<()> {
-        match self.header.case(row) {
-            Ok(case) if !kind::is_commented_out(row) => {
-                self.take_case(case, row, position, collector)
-            }
-            case => self.take_other(case.err(), row, position, collector),
-        }
-    }
-
-    /// Takes a row that gives no case. It has no fault if it is a case that was commented out.
-    fn take_other(
-        &mut self,
-        fault: Option<Fault>,
-        row: &Row,
-        position: Position,
-        collector: &mut Collector,
-    ) -> Result<()> {
-        let line = position.line;
-        let is_above_cases = collector.cases_read == 0;
-        let is_under_header = is_above_cases && !self.has_seen_rule;
-        let (noun, slot) = match (kind::of(&self.header, row, is_under_header), fault) {
-            (Kind::Blank, _) => return Ok(()),
-            (Kind::Empty, _) => {
-                self.empty_since.get_or_insert(line);
-                self.add_slot(SlotKind::Skipped, row, position);
-                return Ok(());
-            }
-            (Kind::Bad, Some(fault)) => return self.take_bad_row(fault, row, position, collector),
-            (Kind::Comment, _) | (Kind::Bad, None) => {
-                // A sentence is no row of cells, even if it has as many words as the header.
-                let has_cells = self.header.spacing.is_none()
-                    && row.cells.len() == self.header.names.len()
-                    && row.cells.len() > 1;
-                ("comment", has_cells.then_some(SlotKind::Skipped))
-            }
-            (Kind::HorizontalRule, _) => {
-                self.has_seen_rule = true;
-                (
-                    "rule",
-                    (is_above_cases || row.cells.len() > 1).then_some(SlotKind::HorizontalRule),
-                )
-            }
-            (Kind::RepeatedHeader, _) => ("repeated header", Some(SlotKind::Header)),
-            (Kind::Footer, _) => ("footer", None),
-        };
-        self.note_empty_rows(line, collector);
-        if let Some(kind) = slot {
-            self.add_slot(kind, row, position);
-        }
-        // `-|-` with no borders could also be a row of missing values.
-        let is_headers_rule =
-            is_under_header && slot == Some(SlotKind::HorizontalRule) && row.cell(0) != b"-";
-        if !is_headers_rule {
-            collector.chunk.notes.push(skipped(noun, row, line));
-        }
-        Ok(())
-    }
-
-    fn take_bad_row(
-        &mut self,
-        fault: Fault,
-        row: &Row,
-        position: Position,
-        collector: &mut Collector,
-    ) -> Result<()> {
-        let line = position.line;
-        self.note_empty_rows(line, collector);
-        if collector.remaining() == 0 {
-            return Err(collector.left_over(line, &row.cell_text(0)));
-        }
-        self.add_slot(SlotKind::Case, row, position);
-        collector.cases_read += 1;
-        let Description { problem, brief } = self.header.describe(fault, row);
-        let number = collector.cases_read;
-        collector.chunk.bad_rows.push(BadRow { line, number, problem, brief });
-        Ok(())
-    }
-
-    /// Empty rows get their note when another row follows them, on `line`.
-    #[inline(always)]
-    fn note_empty_rows(&mut self, line: u64, collector: &mut Collector) {
-        if let Some(first) = self.empty_since.take() {
-            let rows = lines_named(first, line - 1);
-            collector.chunk.notes.push(format!("{rows}: skipped as empty"));
-        }
-    }
-
-    fn add_slot(&mut self, kind: SlotKind, row: &Row, position: Position) {
-        if let Some(slots) = &mut self.slots {
-            slots.add(kind, position.offset, row);
-        }
     }
 }
 
-fn skipped(noun: &str, row: &Row, line: u64) -> String {
-    format!("line {line}: skipped the {noun} {}", quoted(&lexer::text(row.bytes())))
+/// The next record, or `None` if it has not all arrived.
+#[inline]
+fn next_record<'a>(splitter: &'a mut Splitter, lines: &'a Lines) -> Result<Option<Record<'a>>> {
+    let text = lines.unread();
+    let record = splitter.record(text, lines.has_ended);
+    let problem = if record.map_or(text.len(), |it| it.length) > MAX_ROW_BYTES {
+        "the row is over the limit of 1 MiB, or has a quote that is never closed".into()
+    } else if record.is_none() && lines.has_ended {
+        format!("a quote is never closed; {QUOTE_ADVICE}")
+    } else {
+        return Ok(record);
+    };
+    Err(InputError::at(lines.position.line, problem))
 }
 
-fn rounding_note(line: u64) -> String {
-    format!(
-        "line {line}: a number is in scientific notation, so digits may have been rounded away, \
-         here and in later rows; save the numbers in full"
-    )
+/// A `"` for "the same as above" opens a quote, and the rows down to the next one would vanish into
+/// a single cell.
+fn refuse_rows_in_quotes(header: &Header, record: &Record, line: u64) -> Result<()> {
+    let mut splitter = Splitter::new(header.delimiter);
+    let is_case = |text: &&[u8]| {
+        let unquoted: Vec<u8> = text.iter().copied().filter(|&byte| byte != b'"').collect();
+        splitter.record(&unquoted, true).is_some_and(|it| header.columns.read(&it).is_ok())
+    };
+    if record.lines().filter(is_case).count() < 2 {
+        return Ok(());
+    }
+    let lines = lines_named(line, line + record.line_count() - 1);
+    let problem = "a quote makes one row of lines that could each be a row";
+    Err(InputError::new(format!("{lines}: {problem}; {QUOTE_ADVICE}")))
+}
+
+/// Where new cells belong in a record, and how many empty cells must come before them.
+#[inline]
+fn end_of_columns(header: &Header, record: &Record, kind: &RowKind) -> (usize, usize) {
+    match record.cells.get(header.width - 1).or(record.cells.last()) {
+        // numpy's header is a comment, and so has no cells.
+        _ if header.delimiter == SPACES && matches!(kind, RowKind::Header) => (record.length, 0),
+        last => (last.map_or(0, |cell| cell.end), header.width.saturating_sub(record.cells.len())),
+    }
 }

@@ -1,14 +1,12 @@
 //! A property of all tables: in whatever dialect a table is written, its cases are read correctly,
-//! or the user is told of each one that is not.
+//! or each one that is not is an error.
 
 use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
 
 use super::{JUDGE, cut, parse_source};
-use crate::{BoardChoice, ColumnChoice, Options};
+use crate::Options;
 
-/// With a board from the caller, a table that is read with certainty gets no note at all.
-const OPTIONS: &Options =
-    &Options { board: BoardChoice::Required, columns: ColumnChoice::ByName, ..*JUDGE };
+const OPTIONS: &Options = &Options { has_board: true, columns: None, ..*JUDGE };
 
 const OTHER_NAMES: [&str; 4] = ["id", "via", "comment", "note"];
 const OTHER_CELLS: &[&str] = &[
@@ -128,10 +126,10 @@ impl Dialect {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(7562), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 5000, rng_seed: RngSeed::Fixed(7562), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn a_table_gives_the_right_cases_or_a_message(dialect in dialect(), table in table()) {
+    fn a_table_gives_the_right_cases_or_an_error(dialect in dialect(), table in table()) {
         let text = dialect.write(&table.cells);
         let outcome = parse_source(cut(&text, vec![usize::MAX]), OPTIONS);
 
@@ -139,8 +137,8 @@ proptest! {
         let is_bad = |number: u64| outcome.bad_rows.iter().any(|row| row.1 == number);
         let good = (1..).zip(&table.cases).filter(|(number, _)| !is_bad(*number));
         let is_right = good.map(|(_, case)| *case).eq(outcome.numbers().into_iter().map(Some));
-        let is_told = !outcome.error.is_empty() || outcome.notes.iter().any(|it| !it.contains("--columns overrides"));
-        prop_assert!(is_right || is_told, "{text}{outcome:?}");
+        let is_refused = !outcome.error.is_empty() && outcome.cases.is_empty();
+        prop_assert!(is_right || is_refused, "{text}{outcome:?}");
 
         if dialect.is_unambiguous() && table.cases.iter().all(Option::is_some) {
             let is_clean = outcome.bad_rows.is_empty() && outcome.error.is_empty();

@@ -24,7 +24,7 @@ fn the_sample_reads_the_same_however_it_is_saved() {
         SAMPLE.replace(' ', "，").replace('0', "０"),
         SAMPLE.replace(' ', ";").replace('\n', ";;\n"),
         SAMPLE.replace('\n', " # 1 2 three\n# 4\n"),
-        SAMPLE.replace('\n', "#1 2\n## 3\n#\n"),
+        SAMPLE.replace('\n', "# 1 2\n#\n"),
         format!("```\n{SAMPLE}```\n"),
         SAMPLE.replace('\n', " "),
         SAMPLE.replace(['\n', ' '], ","),
@@ -35,11 +35,8 @@ fn the_sample_reads_the_same_however_it_is_saved() {
     ]
     .map(String::into_bytes)
     .into();
-    for mark in ["", "\u{feff}"] {
-        let text = format!("{mark}{}", SAMPLE.replace('\n', "\r\n"));
-        variants.extend([utf16(&text, u16::to_le_bytes), utf16(&text, u16::to_be_bytes)]);
-    }
-    variants.push(SAMPLE.bytes().map(|byte| if byte == b' ' { 0xa0 } else { byte }).collect());
+    let marked = format!("\u{feff}{}", SAMPLE.replace('\n', "\r\n"));
+    variants.extend([utf16(&marked, u16::to_le_bytes), utf16(&marked, u16::to_be_bytes)]);
 
     for variant in variants {
         let outcome = parse(&variant, JUDGE);
@@ -70,6 +67,15 @@ fn a_title_in_any_encoding_is_skipped_with_a_note() {
             matches!(&outcome.notes[..], [note] if note.starts_with("line 1: skipped the title"))
         );
     }
+}
+
+#[test]
+fn a_line_that_could_head_rows_of_five_numbers_is_no_title() {
+    assert!(parse("y1,n,x1,foo,bar\n1\n4,8,1,4,3\n", JUDGE).error.contains("--columns"));
+    for input in ["1\n# size x1 x2 y1 y2\n8 0 1 0 2\n", "# size x1 x2 y1 y2\n1\n8 0 1 0 2\n"] {
+        assert!(parse(input, JUDGE).error.contains("--columns"));
+    }
+    assert_eq!(parse("# what these five numbers mean\n1\n8 0 0 7 0\n", JUDGE).cases.len(), 1);
 }
 
 #[test]
@@ -115,6 +121,8 @@ fn malformed_judge_input_is_reported_where_it_is() {
             0,
             "line 1: found the word \"title\", expected the count",
         ),
+        ("1\n8 0 0 7 0 #far\n", 0, "a comment starts with # and a space"),
+        ("1\0\n\08\0", 0, "UTF-16 with a byte order mark"),
         ("1\0\0\0\n\0\0\0", 0, "found NUL bytes"),
     ] {
         let outcome = parse(input, JUDGE);

@@ -1,4 +1,6 @@
+mod awkward_files;
 mod board;
+mod corpus;
 mod dialects;
 mod judge;
 mod pairs;
@@ -9,17 +11,17 @@ use std::io::{self, Read};
 use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
 
 use super::*;
-use crate::notation::{Shared, WrittenCase};
+use crate::notation::{Shared, WrittenCase, WrittenSquare};
 
 const JUDGE: &Options = &Options {
     format: Format::Judge,
-    other_format: None,
-    columns: ColumnChoice::ByName,
-    board: BoardChoice::Assumed,
-    fixed_endpoints: FixedEndpoints { start: false, target: false },
+    columns: None,
+    has_board: false,
+    has_leaper: false,
     keep_text: true,
 };
-const PAIRS: &Options = &Options { format: Format::Pairs, columns: ColumnChoice::ByName, ..*JUDGE };
+const PAIRS: &Options =
+    &Options { format: Format::Pairs, columns: None, has_board: true, ..*JUDGE };
 
 /// Hands out its bytes in reads of the given lengths, over and over.
 struct Pieces(io::Cursor<Vec<u8>>, std::iter::Cycle<std::vec::IntoIter<usize>>);
@@ -61,19 +63,26 @@ fn cut(bytes: impl AsRef<[u8]>, lengths: Vec<usize>) -> Source {
     source(Pieces(io::Cursor::new(bytes.as_ref().to_vec()), lengths.into_iter().cycle()))
 }
 
-/// Reads cases on a board of 8x8, unless the cases have their own.
+/// Reads cases on a board of 8x8, unless the cases have their own. A fixed start is 0,0.
 fn parse_source(source: Source, options: &Options) -> Outcome {
     let mut outcome = Outcome::default();
     let ended = Reader::open(source, options).and_then(|reader| {
-        reader.read(Shared { height: 8, ..Shared::default() }, |chunk| {
+        let start =
+            (options.format == Format::Targets).then_some(WrittenSquare::Numbers { x: 0, y: 0 });
+        reader.read(Shared { height: 8, start, ..Shared::default() }, |chunk| {
             outcome.cases.extend(chunk.cases);
-            outcome
-                .bad_rows
-                .extend(chunk.bad_rows.into_iter().map(|it| (it.line, it.number, it.problem)));
             outcome.notes.extend(chunk.notes);
-            if let Some(TableText { text, slots, .. }) = chunk.table_text {
-                outcome.slots.extend(slots.iter().map(|slot| outcome.text.len() + slot.offset));
-                outcome.text.extend(text);
+            let rows = chunk.rows.unwrap_or_default();
+            for row in (0..).map_while(|index| rows.get(index)) {
+                outcome.text.extend(row.before);
+                match row.kind {
+                    RowKind::Text => {}
+                    RowKind::Bad(bad) => {
+                        outcome.bad_rows.push((bad.line, bad.number, bad.problem.clone()));
+                    }
+                    _ => outcome.slots.push(outcome.text.len()),
+                }
+                outcome.text.extend(row.after);
             }
             true
         })
@@ -86,18 +95,11 @@ fn parse_source(source: Source, options: &Options) -> Outcome {
     outcome
 }
 
-/// Removes the hint from the error. The hint that the input is a board depends on how much of it has
-/// arrived.
-fn without_hint(mut outcome: Outcome) -> Outcome {
-    outcome.error.truncate(outcome.error.find(';').unwrap_or(usize::MAX));
-    outcome
-}
-
 /// Parses whole and a byte at a time, which must agree.
 fn parse(bytes: impl AsRef<[u8]>, options: &Options) -> Outcome {
     let [whole, slowly] =
         [usize::MAX, 1].map(|length| parse_source(cut(&bytes, vec![length]), options));
-    assert_eq!(without_hint(whole.clone()), without_hint(slowly));
+    assert_eq!(whole, slowly);
     whole
 }
 
@@ -157,7 +159,7 @@ fn nearly_clean_lines() -> impl Strategy<Value = Vec<u8>> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 500, rng_seed: RngSeed::Fixed(7562), ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 500, rng_seed: RngSeed::Fixed(7562), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn the_result_does_not_depend_on_the_reads(
@@ -166,9 +168,9 @@ proptest! {
     ) {
         for options in [JUDGE, PAIRS] {
             let in_pieces = parse_source(cut(&bytes, lengths.clone()), options);
-            prop_assert_eq!(without_hint(parse(&bytes, options)), without_hint(in_pieces));
+            prop_assert_eq!(parse(&bytes, options), in_pieces);
         }
-        let board = |lengths| crate::board::read(cut(&bytes, lengths), None).map_err(|error| error.to_string());
+        let board = |lengths| crate::board::read(cut(&bytes, lengths), None, None).map_err(|error| error.to_string());
         prop_assert_eq!(board(vec![usize::MAX]), board(lengths));
     }
 }

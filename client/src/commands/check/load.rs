@@ -4,7 +4,7 @@ use std::path::Path;
 
 use knight_check::{Case, TestInput, generate::JUDGE_SIDES};
 use knight_input::{
-    BadRow, Options, Reader, Source,
+    BadRow, InputError, Options, Reader, RowKind, Source,
     notation::{Shared, WrittenCase},
 };
 
@@ -19,17 +19,25 @@ use crate::commands::{
 pub fn load(session: &Session, path: &Path, columns: &ColumnsFlag) -> Result<TestInput> {
     let (source, mut cases, mut bad_row) = (Source::open(path)?, Vec::new(), None);
     let label = source.label.clone();
-    let input = Reader::open(source, &Options { columns: columns.choice(), ..Options::default() })?;
-    let has_no_size = !input.parts().size;
-    input.read(Shared { height: USUAL_SIDE, ..Shared::default() }, |chunk| {
+    let for_check = |error: InputError| error.for_flags(&["--columns"]);
+    let options = Options { columns: columns.columns.clone(), ..Options::default() };
+    let input = Reader::open(source, &options).map_err(for_check)?;
+    let has_no_size = !input.has_sizes();
+    let shared = Shared { height: USUAL_SIDE, ..Shared::default() };
+    let outcome = input.read(shared, |chunk| {
         chunk.notes.iter().for_each(|note| warn(format_args!("{label}{note}")));
         cases.extend(chunk.cases);
-        bad_row = chunk.bad_rows.into_iter().next();
+        bad_row = chunk.rows.unwrap_or_default().kinds_from(0).find_map(|kind| {
+            let RowKind::Bad(row) = kind else { return None };
+            let BadRow { line, number, problem, .. } = &**row;
+            Some(format!("{label}line {line}, case {number}: {problem}"))
+        });
         bad_row.is_none()
-    })?;
-    if let Some(BadRow { line, number, problem, .. }) = bad_row {
-        return Err(CommandError::Input(format!("{label}line {line}, case {number}: {problem}")));
+    });
+    if let Some(problem) = bad_row {
+        return Err(CommandError::Input(problem));
     }
+    outcome.map_err(for_check)?;
     if has_no_size {
         for case in &mut cases {
             case.side = USUAL_SIDE;

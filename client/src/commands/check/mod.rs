@@ -5,6 +5,7 @@ mod oracle;
 mod report;
 
 use std::{
+    env,
     ffi::OsString,
     fs,
     io::{self, Write},
@@ -17,10 +18,12 @@ use clap::Args as _;
 use knight_check::{Case, Error, Solution, Step, generate};
 
 use super::{
-    error::{CommandError, Result, warn},
+    error::{CommandError, Result, refuse_if, warn},
+    files::Files,
     flags::{ColumnsFlag, ConnectionFlags, positive_duration},
     progress::Progress,
     session::Session,
+    variables,
 };
 
 const AFTER_HELP: &str = "Flags go before the command. The right answers are worked out in this \
@@ -60,6 +63,18 @@ pub struct Args {
     command: Vec<OsString>,
 }
 
+impl Args {
+    /// Any word of the command may be a file that it runs, even in `sh -c 'python3 solution.py'`.
+    pub fn files(&self) -> Files {
+        let words =
+            self.command.iter().filter_map(|it| it.to_str()).flat_map(str::split_whitespace);
+        let path = env::var_os("PATH").unwrap_or_default();
+        let program = env::split_paths(&path).map(|folder| folder.join(&self.command[0]));
+        let files = Files::default().reading(&self.input).reading(&self.command);
+        files.reading(words).reading(program).writing("--save", self.save.as_deref())
+    }
+}
+
 pub fn run(args: &Args, connection: &ConnectionFlags) -> Result<()> {
     let result = check_and_report(args, connection);
     // These notes come after the report, so that a long one does not scroll them away.
@@ -77,11 +92,12 @@ fn check_and_report(args: &Args, connection: &ConnectionFlags) -> Result<()> {
     let inputs = if let Some(path) = &args.input {
         vec![load::load(&session, path, &args.columns)?]
     } else {
-        args.columns.refuse_flag("--columns cannot apply without --input")?;
+        refuse_if(args.columns.columns.is_some(), "--columns cannot apply without --input")?;
         knight_check::built_in_inputs()
     };
     let solution = Solution {
         command: &args.command,
+        hidden_variables: variables::PREFIX,
         time_limit: args.time_limit,
         memory_limit: args.memory_limit,
         deadline: session.deadline(),

@@ -1,43 +1,37 @@
 //! The flags that choose the board, the piece and the notation.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use clap::{
-    ValueHint,
-    builder::{BoolishValueParser, PathBufValueParser},
-};
+use clap::{ValueHint, builder::BoolishValueParser};
 use knight_client_core::{Board, Leaper, Square};
 use knight_input::{
-    BoardChoice, Source,
-    board::{self, BoardFile, Digit},
+    Source,
+    board::{self, BoardFile, Digit, Size},
     notation::{Notation, WrittenSquare},
     wording::quoted,
 };
 use knight_proto::MAX_SIDE;
 
-use super::{
-    setting::{self, Setting, SettingParser},
-    squares::not_a_square,
-};
-use crate::commands::error::{CommandError, Result, warn};
+use super::squares::not_a_square;
+use crate::commands::error::{CommandError, Result, refuse_if};
 
 /// The side of the board when nothing gives one.
 pub const USUAL_SIDE: i32 = 8;
 
 #[derive(Clone, clap::Args)]
 pub struct BoardFlags {
-    /// An open board of this size [default: 8]
-    #[arg(long, env = "KNIGHT_SIZE", value_name = "N|WxH", value_parser = SettingParser(size))]
-    size: Option<Setting<Board>>,
+    /// An open board of this size, or the size of a --board whose open squares are empty cells
+    /// [default: 8]
+    #[arg(long, env = "KNIGHT_SIZE", value_name = "N|WxH", value_parser = size)]
+    size: Option<Board>,
 
     /// A board in a file: . is open and # is blocked, or a spreadsheet's grid of 0 and 1, or of X
     #[arg(long, env = "KNIGHT_BOARD", value_name = "FILE", value_hint = ValueHint::AnyPath)]
-    #[arg(value_parser = SettingParser(PathBufValueParser::new()))]
-    board: Option<Setting<PathBuf>>,
+    board: Option<PathBuf>,
 
     /// The digit of a blocked square, in a --board of 0s and 1s [default: 1]
-    #[arg(long, env = "KNIGHT_BLOCKED", value_name = "0|1", value_parser = SettingParser(digit))]
-    blocked: Option<Setting<Digit>>,
+    #[arg(long, env = "KNIGHT_BLOCKED", value_name = "0|1", value_parser = digit)]
+    blocked: Option<Digit>,
 
     /// A piece that moves A squares one way and B the other [default: 1,2, the knight]
     #[arg(long, env = "KNIGHT_LEAPER", value_name = "A,B", value_parser = leaper)]
@@ -58,21 +52,17 @@ impl BoardFlags {
         self.leaper.unwrap_or_default()
     }
 
-    /// Whether the user chose a board, and whether that choice is meant for this run.
-    pub fn given(&self) -> BoardChoice {
-        if self.board_flag().is_some() {
-            BoardChoice::Required
-        } else if self.size.is_some() || self.board.is_some() {
-            BoardChoice::Fallback
-        } else {
-            BoardChoice::Assumed
-        }
+    pub fn has_leaper(&self) -> bool {
+        self.leaper.is_some()
     }
 
-    /// The flag that chooses a board, if one is on the command line.
+    /// The flag that chooses a board, if one was given.
     pub fn board_flag(&self) -> Option<&'static str> {
-        let size = setting::is_flag(self.size.as_ref()).then_some("--size");
-        size.or(setting::is_flag(self.board.as_ref()).then_some("--board"))
+        self.board.as_ref().map(|_| "--board").or(self.size.as_ref().map(|_| "--size"))
+    }
+
+    pub fn board_file(&self) -> Option<&Path> {
+        self.board.as_deref()
     }
 
     /// These flags with an open board of this side, for a case that is spelled as in judge input.
@@ -82,36 +72,29 @@ impl BoardFlags {
         }
         let refusal =
             |problem| CommandError::Usage(format!("the side is {}: {problem}", quoted(side)));
-        let value = size(side).map_err(refusal)?;
-        Ok(Self { size: Some(Setting { value, is_flag: true }), ..self.clone() })
+        Ok(Self { size: Some(size(side).map_err(refusal)?), ..self.clone() })
     }
 
-    pub fn is_board_on_stdin(&self) -> bool {
-        setting::prefer_flag(self.size.as_ref(), self.board.as_ref()).1.is_some_and(|it| it == "-")
-    }
-
-    /// Reads or makes the board, and prints a note if the reading of its file rests on a guess.
+    /// Reads or makes the board.
     pub fn load_board(&self) -> Result<BoardFile> {
-        let file = match setting::prefer_flag(self.size.as_ref(), self.board.as_ref()) {
-            (Some(_), Some(_)) => {
-                return Err(CommandError::Usage("--size cannot be used with --board".into()));
-            }
-            (None, Some(path)) => {
-                board::read(Source::open(path)?, self.blocked.map(|it| it.value))?
-            }
-            (Some(board), None) => board.clone().into(),
-            (None, None) => Board::open(USUAL_SIDE, USUAL_SIDE).into(),
+        let file = if let Some(path) = &self.board {
+            let size = self.size.as_ref().map(|board| {
+                let [width, height] = [board.width(), board.height()].map(i32::unsigned_abs);
+                Size { width: width as usize, height: height as usize }
+            });
+            board::read(Source::open(path)?, size, self.blocked)?
+        } else {
+            self.size.clone().unwrap_or_else(|| Board::open(USUAL_SIDE, USUAL_SIDE)).into()
         };
         if !file.has_digits {
             self.refuse_blocked_flag()?;
         }
-        file.note.iter().for_each(warn);
         Ok(file)
     }
 
     /// Reports `--blocked` as a usage error, for a run that has no board of digits.
     pub fn refuse_blocked_flag(&self) -> Result<()> {
-        setting::refuse_flag(self.blocked.as_ref(), "--blocked needs a --board of 0s and 1s")
+        refuse_if(self.blocked.is_some(), "--blocked needs a --board of 0s and 1s")
     }
 
     /// The square that was given for the argument `name`, or else the one marked on the board.

@@ -38,7 +38,7 @@ pub struct ConnectionFlags {
 
     /// Add a header to every call, such as a gateway's token; may be repeated
     // This is parsed later, because clap would quote a secret value that it could not parse.
-    #[arg(short = 'H', long, global = true, env = "KNIGHT_HEADER", hide_env_values = true)]
+    #[arg(short = 'H', long, global = true, env = "KNIGHT_HEADER")]
     #[arg(value_name = "NAME: VALUE")]
     header: Vec<String>,
 
@@ -72,6 +72,10 @@ pub struct ConnectionFlags {
 }
 
 impl ConnectionFlags {
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.cacert, &self.cert, &self.key].into_iter().flatten()
+    }
+
     /// Turns the flags into the library's options.
     pub fn builder(&self) -> Result<ClientBuilder> {
         self.check_tls().map_err(CommandError::Usage)?;
@@ -155,7 +159,18 @@ fn pem(path: &Path) -> Result<String> {
             Err(io::Error::other("it is not a PEM file"))
         }
     });
-    read.map_err(|error| CommandError::Usage(format!("cannot use {}: {error}", path.display())))
+    read.map_err(|error| CommandError::Usage(format!("cannot use {}: {error}", shown(path))))
+}
+
+/// The path for a message, unless it may be the text of a key that was given in place of its file.
+fn shown(path: &Path) -> String {
+    let text = path.display().to_string();
+    let is_file_name = text.len() < 40 || (path.extension().is_some() && !text.contains("-----"));
+    if is_file_name || path.exists() {
+        text
+    } else {
+        "a value that is no file's name (not shown)".into()
+    }
 }
 
 pub fn positive_duration(text: &str) -> Result<Duration, String> {

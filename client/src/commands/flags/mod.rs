@@ -3,7 +3,6 @@
 mod board;
 mod columns;
 mod connection;
-pub mod setting;
 mod squares;
 
 pub use self::{

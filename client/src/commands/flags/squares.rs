@@ -2,7 +2,6 @@
 
 use knight_input::{notation::WrittenSquare, wording::quoted};
 
-use super::setting::{Setting, SettingParser};
 use crate::commands::error::{CommandError, Result};
 
 const EXPECTED: &str = "expected a square such as 3,4 or e2";
@@ -10,12 +9,12 @@ const EXPECTED: &str = "expected a square such as 3,4 or e2";
 #[derive(Clone, clap::Args)]
 pub struct EndpointFlags {
     /// The start, such as 3,4 or e2, for input that has only targets
-    #[arg(long, env = "KNIGHT_FROM", value_name = "SQUARE", value_parser = SettingParser(square))]
-    pub from: Option<Setting<WrittenSquare>>,
+    #[arg(long, env = "KNIGHT_FROM", value_name = "SQUARE", value_parser = square)]
+    pub from: Option<WrittenSquare>,
 
     /// The target, for input that has only starts
-    #[arg(long, env = "KNIGHT_TO", value_name = "SQUARE", value_parser = SettingParser(square))]
-    pub to: Option<Setting<WrittenSquare>>,
+    #[arg(long, env = "KNIGHT_TO", value_name = "SQUARE", value_parser = square)]
+    pub to: Option<WrittenSquare>,
 }
 
 /// A square for each name, while the words last. One takes a word, or two as in judge input.

@@ -1,30 +1,21 @@
 //! The flags of the default command.
 
-use std::{path::PathBuf, str::FromStr};
+use std::path::PathBuf;
 
 use clap::{
-    ArgAction, ValueEnum,
-    builder::{BoolishValueParser, EnumValueParser, RangedU64ValueParser},
+    ValueEnum,
+    builder::{BoolishValueParser, RangedU64ValueParser},
 };
 use knight_client_core::{Board, batch::Rules};
-use knight_input::{
-    Advice, FixedEndpoints, Format, Options, Parts, Reader, Source,
-    notation::{Shared, WrittenSquare},
-};
+use knight_input::{Format, Options, Reader, Source, notation::Shared};
 use knight_proto::MAX_BATCH_CASES;
-use same_file::Handle;
 
 use super::output::{OutputChoice, Prefix, Style};
 use crate::commands::{
-    error::{CommandError, Result},
-    flags::{
-        BoardFlags, ColumnsFlag, EndpointFlags,
-        setting::{self, Setting, SettingParser},
-    },
+    error::{CommandError, Result, refuse_if},
+    files::Files,
+    flags::{BoardFlags, ColumnsFlag, EndpointFlags},
 };
-
-const BOTH_ENDPOINTS: &str =
-    "--from and --to together leave nothing to read; for one case, use `show`";
 
 #[derive(Clone, clap::Args)]
 pub struct Args {
@@ -33,9 +24,8 @@ pub struct Args {
     pub file: PathBuf,
 
     /// How the cases are written, unless they are a table with a header
-    #[arg(long, env = "KNIGHT_FORMAT", default_value = "judge")]
-    #[arg(value_parser = SettingParser(EnumValueParser::<FormatName>::new()))]
-    format: Setting<FormatName>,
+    #[arg(long, env = "KNIGHT_FORMAT", value_enum, default_value = "judge")]
+    format: FormatName,
 
     #[command(flatten)]
     columns: ColumnsFlag,
@@ -51,19 +41,16 @@ pub struct Args {
     route: bool,
 
     /// Print JSON Lines
-    #[arg(long, env = "KNIGHT_JSON", action = ArgAction::SetTrue)]
-    #[arg(value_parser = SettingParser(BoolishValueParser::new()))]
-    json: Setting<bool>,
+    #[arg(long, env = "KNIGHT_JSON", value_parser = BoolishValueParser::new())]
+    json: bool,
 
     /// Print the input table with the answers in new columns. Input that is no table is printed as CSV
-    #[arg(long, env = "KNIGHT_APPEND", action = ArgAction::SetTrue)]
-    #[arg(value_parser = SettingParser(BoolishValueParser::new()))]
-    append: Setting<bool>,
+    #[arg(long, env = "KNIGHT_APPEND", value_parser = BoolishValueParser::new())]
+    append: bool,
 
     /// Start the names of --append's new columns with this, as `camel_` gives `camel_moves`
     #[arg(long, env = "KNIGHT_APPEND_PREFIX", value_name = "TEXT")]
-    #[arg(value_parser = SettingParser(Prefix::from_str))]
-    append_prefix: Option<Setting<Prefix>>,
+    append_prefix: Option<Prefix>,
 
     /// Spread the cases over this many streams to each address, each on its own connection
     #[arg(long, env = "KNIGHT_STREAMS", value_name = "N", default_value_t = 1)]
@@ -92,23 +79,18 @@ pub struct Input {
 }
 
 impl Args {
-    pub fn output(&self) -> Result<OutputChoice> {
-        let [json, append] = [&self.json, &self.append].map(|it| it.value.then_some(it));
-        let prefix = self.append_prefix.as_ref();
-        let choice = match setting::prefer_flag(json, append) {
-            (Some(_), Some(_)) => {
-                return Err(CommandError::Usage("--json cannot be used with --append".into()));
-            }
-            (Some(_), None) => OutputChoice::Json,
-            (None, Some(_)) => {
-                OutputChoice::Append(prefix.map(|it| it.value.clone()).unwrap_or_default())
-            }
-            (None, None) => OutputChoice::Plain,
-        };
-        if !choice.writes_table_back() {
-            setting::refuse_flag(prefix, "--append-prefix needs --append")?;
+    pub fn files(&self) -> Files {
+        Files::default().reading([&self.file]).reading(self.board.board_file())
+    }
+
+    pub fn output(&self) -> OutputChoice {
+        if self.json {
+            OutputChoice::Json
+        } else if self.append {
+            OutputChoice::Append(self.append_prefix.clone().unwrap_or_default())
+        } else {
+            OutputChoice::Plain
         }
-        Ok(choice)
     }
 
     pub fn style(&self) -> Style {
@@ -117,43 +99,47 @@ impl Args {
 
     /// Checks the flags that do not depend on the input. For pairs, it also loads the board.
     pub fn prepare(&self) -> Result<Option<Board>> {
-        let EndpointFlags { from, to } = &self.endpoints;
-        if setting::is_flag(from.as_ref()) {
-            setting::refuse_flag(to.as_ref(), BOTH_ENDPOINTS)?;
-        }
-        // The run would read its own output, and never end.
-        if self.output()?.writes_table_back() && self.is_file_the_output() {
-            return Err(CommandError::Usage(
-                "--append cannot write to the file that it reads".into(),
-            ));
-        }
-        (self.format.value == FormatName::Pairs).then(|| self.load_board()).transpose()
+        refuse_if(self.json && self.append, "--json cannot be used with --append")?;
+        refuse_if(self.append_prefix.is_some() && !self.append, "--append-prefix needs --append")?;
+        refuse_if(
+            self.endpoints.from.and(self.endpoints.to).is_some(),
+            "--from and --to together leave nothing to read; for one case, use `show`",
+        )?;
+        refuse_if(
+            self.file == *"-" && self.board.board_file().is_some_and(|path| path == "-"),
+            "the board and the cases cannot both be standard input",
+        )?;
+        (self.format == FormatName::Pairs).then(|| Ok(self.board.load_board()?.board)).transpose()
     }
 
     /// The prompt for someone who types the cases.
     pub fn what_to_type(&self) -> &'static str {
-        if self.endpoints.from.is_some() || self.endpoints.to.is_some() {
-            "a square a line, as e4, then Ctrl-D"
-        } else if self.format.value == FormatName::Pairs {
-            "a case a line, as e2 e4, then Ctrl-D"
-        } else {
-            "a count, then SIDE X Y X Y for each case"
+        match self.input_format() {
+            Format::Starts | Format::Targets => "a square a line, as e4, then Ctrl-D",
+            Format::Pairs => "a case a line, as e2 e4, then Ctrl-D",
+            Format::Judge => "a count, then SIDE X Y X Y for each case",
         }
     }
 
     /// Waits for the first lines, since they decide which flags apply. `prepared` is the board that
     /// [`Self::prepare`] returned.
     pub fn open(&self, source: Source, prepared: Option<Board>) -> Result<Input> {
-        let label = source.label.clone();
-        let reader = Reader::open(source, &self.reader_options()?)?;
-        let (start, target) = self.fixed_endpoints(reader.parts())?;
-        let board = if reader.parts().size {
-            self.refuse_board_flags(&reader, &label)?;
-            None
-        } else {
-            Some(prepared.map_or_else(|| self.load_board(), Ok)?)
+        let options = Options {
+            format: self.input_format(),
+            columns: self.columns.columns.clone(),
+            has_board: self.board.board_flag().is_some(),
+            has_leaper: self.board.has_leaper(),
+            keep_text: self.append,
+        };
+        let reader = Reader::open(source, &options)?;
+        self.output().check_columns(self.style(), reader.column_names().unwrap_or_default())?;
+        let board = match prepared {
+            _ if reader.has_sizes() => self.refuse_board_flags(&reader).map(|()| None)?,
+            None => Some(self.board.load_board()?.board),
+            prepared => prepared,
         };
         let height = board.as_ref().map_or(0, Board::height);
+        let EndpointFlags { from: start, to: target } = self.endpoints;
         Ok(Input {
             reader,
             shared: Shared { numbers: self.board.numbers(), height, start, target },
@@ -161,84 +147,24 @@ impl Args {
         })
     }
 
-    /// Turns flags and variables into the reader's options. The reader never learns which was which.
-    fn reader_options(&self) -> Result<Options> {
-        // Only one endpoint can be fixed, so a flag for one overrides a variable for the other.
-        let (from, to) = (self.endpoints.from.as_ref(), self.endpoints.to.as_ref());
-        let (start, target) = setting::prefer_flag(from, to);
-        let fixed_endpoints = FixedEndpoints { start: start.is_some(), target: target.is_some() };
-
-        let named = match self.format.value {
-            FormatName::Judge => Format::Judge,
-            FormatName::Pairs => Format::Pairs,
-        };
-        // --from and --to imply a list of squares, unless the command line asks for judge input.
-        let is_judge_forced = named == Format::Judge && self.format.is_flag;
-        let (format, other_format) = if is_judge_forced || (from.is_none() && to.is_none()) {
-            (named, None)
-        } else if setting::is_flag(from) || setting::is_flag(to) {
-            (Format::Squares, Some(named))
-        } else {
-            (named, Some(Format::Squares))
-        };
-        Ok(Options {
-            format,
-            other_format,
-            columns: self.columns.choice(),
-            board: self.board.given(),
-            fixed_endpoints,
-            keep_text: self.output()?.writes_table_back(),
-        })
+    fn input_format(&self) -> Format {
+        match (&self.endpoints, self.format) {
+            (EndpointFlags { from: Some(_), .. }, _) => Format::Targets,
+            (EndpointFlags { to: Some(_), .. }, _) => Format::Starts,
+            (_, FormatName::Pairs) => Format::Pairs,
+            (_, FormatName::Judge) => Format::Judge,
+        }
     }
 
     /// Reports the flags that choose a board, for input whose cases each have their own.
-    fn refuse_board_flags(&self, reader: &Reader, label: &str) -> Result<()> {
+    fn refuse_board_flags(&self, reader: &Reader) -> Result<()> {
         let Some(flag) = self.board.board_flag() else { return self.board.refuse_blocked_flag() };
         let problem = if reader.column_names().is_some() {
-            "cannot apply: the table gives each case its own size; see --columns"
+            "cannot apply: the table gives each case its own size; to ignore that column, name the \
+             others with --columns"
         } else {
             "needs --format pairs or a table: judge input gives each case its own board"
         };
-        Err(CommandError::Usage(match reader.advice() {
-            None => format!("{flag} {problem}"),
-            Some(Advice::Hint(hint)) => format!("{flag} {problem}; {hint}"),
-            Some(Advice::Diagnosis(diagnosis)) => format!("{label}{diagnosis}"),
-        }))
-    }
-
-    /// The start or the target that a flag supplies, if the input lacks it.
-    fn fixed_endpoints(
-        &self,
-        parts: Parts,
-    ) -> Result<(Option<WrittenSquare>, Option<WrittenSquare>)> {
-        let (from, to) = (self.endpoints.from.as_ref(), self.endpoints.to.as_ref());
-        let Parts { start: has_start, target: has_target, .. } = parts;
-        if has_start {
-            setting::refuse_flag(from, "--from cannot apply: each case has its own start")?;
-        }
-        if has_target {
-            setting::refuse_flag(to, "--to cannot apply: each case has its own target")?;
-        }
-        match setting::prefer_flag(from.filter(|_| !has_start), to.filter(|_| !has_target)) {
-            (Some(_), Some(_)) => Err(CommandError::Usage(BOTH_ENDPOINTS.into())),
-            (start, target) => Ok((start.copied(), target.copied())),
-        }
-    }
-
-    fn is_file_the_output(&self) -> bool {
-        let is_file = |it: &Handle| it.as_file().metadata().is_ok_and(|data| data.is_file());
-        let input =
-            || if self.file == *"-" { Handle::stdin() } else { Handle::from_path(&self.file) };
-        let output = Handle::stdout().ok().filter(is_file);
-        // Opening a named pipe a second time would take its text.
-        output.is_some() && (self.file == *"-" || self.file.is_file()) && output == input().ok()
-    }
-
-    fn load_board(&self) -> Result<Board> {
-        if self.file == *"-" && self.board.is_board_on_stdin() {
-            let problem = "the board and the cases cannot both be standard input";
-            return Err(CommandError::Usage(problem.into()));
-        }
-        Ok(self.board.load_board()?.board)
+        Err(CommandError::Usage(format!("{flag} {problem}")))
     }
 }

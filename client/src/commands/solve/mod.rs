@@ -20,12 +20,9 @@ use knight_client_core::{
     Board,
     batch::{Answered, Batch},
 };
-use knight_input::{Chunk, Source, notation::WrittenCase, wording::count};
+use knight_input::{Chunk, Rows, Source, notation::WrittenCase, wording::count};
 
-use self::{
-    args::Input,
-    printer::{Passthrough, Printer},
-};
+use self::{args::Input, printer::Printer};
 use super::{
     error::{CommandError, Result, warn},
     flags::ConnectionFlags,
@@ -39,13 +36,12 @@ const QUEUED_BATCHES: usize = 2;
 
 /// Chunks of a table whose text or bad rows may wait for answers. The library can only count cases,
 /// so this is what bounds the memory for long rows.
-const QUEUED_PASSTHROUGHS: usize = 16;
+const QUEUED_ROWS: usize = 16;
 
 const BAR: &str = "{wide_bar} {human_pos}/{human_len} cases, {eta} left";
 const COUNTER: &str = "{spinner} {human_pos} cases in {elapsed}";
 
 pub fn run(args: &Args, connection: &ConnectionFlags) -> Result<()> {
-    let output = args.output()?;
     let board = args.prepare()?;
     let progress = Progress::hidden();
     let session = Session::open_with(connection, |builder| {
@@ -61,12 +57,12 @@ pub fn run(args: &Args, connection: &ConnectionFlags) -> Result<()> {
         // A bar would mix with answers on the same screen.
         progress.show_if_long(|has_total| if has_total { BAR } else { COUNTER });
     }
-    let (to_printer, passthroughs) = mpsc::channel(QUEUED_PASSTHROUGHS);
+    let (to_printer, rows) = mpsc::channel(QUEUED_ROWS);
     let (to_service, mut batches) = mpsc::channel(QUEUED_BATCHES);
-    let format = output.format(args.style());
+    let format = args.output().format(args.style());
     let label = source.label.clone();
-    let mut printer =
-        Printer::new(format, label, args.board.given(), progress.clone(), passthroughs);
+    let is_board_given = args.board.board_flag().is_some();
+    let mut printer = Printer::new(format, label, is_board_given, progress.clone(), rows);
 
     let reader =
         ReaderThread { args: args.clone(), progress: progress.clone(), to_printer, to_service };
@@ -89,7 +85,7 @@ pub fn run(args: &Args, connection: &ConnectionFlags) -> Result<()> {
 struct ReaderThread {
     args: Args,
     progress: Progress,
-    to_printer: mpsc::Sender<Passthrough>,
+    to_printer: mpsc::Sender<Rows>,
     to_service: mpsc::Sender<Batch<WrittenCase>>,
 }
 
@@ -98,15 +94,12 @@ impl ReaderThread {
         let label = source.label.clone();
         let print_note = |note: &String| self.progress.warn(format_args!("{label}{note}"));
         let Input { reader, shared, rules } = self.args.open(source, board)?;
-        self.args.output()?.notes(self.args.style(), &reader).iter().for_each(print_note);
-        Ok(reader.read(shared, |Chunk { cases, bad_rows, table_text, notes, count }| {
+        Ok(reader.read(shared, |Chunk { cases, rows, notes, count }| {
             self.progress.expect(count);
             notes.iter().for_each(print_note);
-            if table_text.is_some() || !bad_rows.is_empty() {
-                let passthrough = Passthrough { bad_rows, table_text };
-                if self.to_printer.blocking_send(passthrough).is_err() {
-                    return false;
-                }
+            // The rows go first, so that the printer has them when the answers come.
+            if rows.is_some_and(|rows| self.to_printer.blocking_send(rows).is_err()) {
+                return false;
             }
             self.to_service.blocking_send(Batch { rules: rules.clone(), cases }).is_ok()
         })?)
@@ -136,7 +129,7 @@ fn print_all(
                 biased;
                 next = answers.next() => next.transpose()?.map_or(Event::End, Event::Answered),
                 () = future::ready(()), if has_unwritten_answers => Event::Flush,
-                () = printer.receive_passthrough() => Event::Flush,
+                () = printer.receive_rows() => Event::Flush,
             })
         });
         has_unwritten_answers = matches!(event, Ok(Event::Answered(_)));

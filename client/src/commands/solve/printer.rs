@@ -1,21 +1,14 @@
-//! Merges the service's answers with the reader's bad rows, in the order of the input. It hands
-//! each to the output format, and reports the bad ones on standard error.
+//! Zips the service's answers with the rows of a table, in the order of the input. It hands each to
+//! the output format, and reports the bad ones on standard error.
 
-use std::{collections::VecDeque, fmt::Display, future, io, ops::Range};
+use std::{fmt::Display, future, io};
 
 use knight_client_core::{BadCase, batch::Answered};
-use knight_input::{BadRow, BoardChoice, TableText, notation::WrittenCase};
+use knight_input::{RowKind, Rows, notation::WrittenCase};
 use tokio::sync::mpsc;
 
-use super::output::{Buffer, Cases, OutputFormat};
+use super::output::{Buffer, Cases, OutputFormat, Place};
 use crate::commands::{explain, progress::Progress};
-
-/// The parts of a chunk that go from the reader straight to the printer, past the service. They are
-/// sent before the chunk's cases, so they are always there when the answers come.
-pub struct Passthrough {
-    pub bad_rows: Vec<BadRow>,
-    pub table_text: Option<TableText>,
-}
 
 pub struct Printer {
     format: Box<dyn OutputFormat>,
@@ -23,10 +16,13 @@ pub struct Printer {
     progress: Progress,
     /// The prefix for messages about the input.
     label: String,
-    board: BoardChoice,
-    passthroughs: mpsc::Receiver<Passthrough>,
-    /// The bad rows of the current passthrough that have not been printed.
-    bad_rows: VecDeque<BadRow>,
+    is_board_given: bool,
+    /// The rows that come straight from the reader, past the service. A case has a row only if it
+    /// is near a bad one, or if the table is written back.
+    queue: mpsc::Receiver<Rows>,
+    /// The front of the queue, and the index of its first row that has not been printed.
+    rows: Rows,
+    next_row: usize,
     printed: u64,
     /// Whether any case has had a coordinate of 0, which shows that the input counts from 0.
     saw_zero: bool,
@@ -37,18 +33,19 @@ impl Printer {
     pub fn new(
         format: Box<dyn OutputFormat>,
         label: String,
-        board: BoardChoice,
+        is_board_given: bool,
         progress: Progress,
-        passthroughs: mpsc::Receiver<Passthrough>,
+        queue: mpsc::Receiver<Rows>,
     ) -> Self {
         Self {
             format,
             out: Buffer::new(progress.clone()),
             progress,
             label,
-            board,
-            passthroughs,
-            bad_rows: VecDeque::new(),
+            is_board_given,
+            queue,
+            rows: Rows::default(),
+            next_row: 0,
             printed: 0,
             saw_zero: false,
             saw_bad_case: false,
@@ -65,11 +62,11 @@ impl Printer {
 
     /// Waits for something to print that no answer will bring, such as a chunk with only bad rows.
     /// Call [`Self::flush`] after each wait.
-    pub async fn receive_passthrough(&mut self) {
-        if self.answers_due().is_none()
-            && let Some(passthrough) = self.passthroughs.recv().await
+    pub async fn receive_rows(&mut self) {
+        if self.rows.get(self.next_row).is_none()
+            && let Some(rows) = self.queue.recv().await
         {
-            return self.begin(passthrough);
+            return self.begin(rows);
         }
         future::pending::<()>().await;
     }
@@ -80,15 +77,17 @@ impl Printer {
         let mut bad_cases = answered.outcomes.bad_cases.iter().peekable();
         let mut next = 0;
         while next < total {
-            let due = self.catch_up()?.unwrap_or(total);
+            self.print_rows_without_cases()?;
             if let Some((_, bad)) = bad_cases.next_if(|(index, _)| *index == next) {
                 self.bad_case(answered, next, bad)?;
                 next += 1;
             } else {
-                let end = bad_cases.peek().map_or(total, |(index, _)| *index).min(next + due);
-                let cases = self.number_cases(answered, next..end);
+                let good = bad_cases.peek().map_or(total, |(index, _)| *index) - next;
+                let indices = next..next + self.answers_due(good);
+                next = indices.end;
+                let place = self.count_as_printed(&answered.batch.cases[indices.clone()]);
+                let cases = Cases { answered, indices, rows: &self.rows, place };
                 self.format.answers(&mut self.out, cases)?;
-                next = end;
             }
         }
         self.progress.advance(total);
@@ -97,7 +96,7 @@ impl Printer {
 
     /// Writes everything that has been added, and everything that waits for no answer.
     pub fn flush(&mut self) -> io::Result<()> {
-        self.catch_up()?;
+        self.print_rows_without_cases()?;
         self.out.write()
     }
 
@@ -107,49 +106,63 @@ impl Printer {
         self.out.write()
     }
 
-    fn begin(&mut self, Passthrough { bad_rows, table_text }: Passthrough) {
-        self.bad_rows = bad_rows.into();
-        if let Some(text) = table_text {
-            self.format.begin_rows(&mut self.out, text);
+    fn begin(&mut self, rows: Rows) {
+        self.out.encoding = rows.encoding;
+        (self.rows, self.next_row) = (rows, 0);
+    }
+
+    /// How many cases with no row come before the rows at the front of the queue.
+    fn cases_before_rows(&self) -> u64 {
+        self.rows.cases_before.saturating_sub(self.printed)
+    }
+
+    /// How many of `available` answers can be printed before a row that is no case.
+    fn answers_due(&self, available: usize) -> usize {
+        if self.rows.get(self.next_row).is_none() {
+            return available;
+        }
+        match self.cases_before_rows() {
+            0 => {
+                let kinds = self.rows.kinds_from(self.next_row).take(available);
+                kinds.take_while(|kind| matches!(kind, RowKind::Case)).count()
+            }
+            cases => available.min(cases.try_into().unwrap_or(usize::MAX)),
         }
     }
 
-    /// How many answers come before the current passthrough's next bad row, or before its end.
-    /// `None` if nothing of it is left.
-    fn answers_due(&self) -> Option<usize> {
-        let before = |row: &BadRow| usize::try_from(row.number - 1 - self.printed).ok();
-        let rows = self.format.rows_waiting();
-        self.bad_rows.front().and_then(before).or((rows > 0).then_some(rows))
-    }
-
-    /// Formats everything that waits for no answer. Returns how many answers may come next, if
-    /// there is a limit.
-    fn catch_up(&mut self) -> io::Result<Option<usize>> {
+    /// Formats the rows at the front of the queue, up to the first that waits for an answer.
+    fn print_rows_without_cases(&mut self) -> io::Result<()> {
         loop {
             self.out.write_if_long()?;
-            self.format.copy_text(&mut self.out)?;
-            match self.answers_due() {
-                Some(0) => self.bad_row()?,
-                Some(answers) => return Ok(Some(answers)),
-                None => match self.passthroughs.try_recv() {
-                    Ok(passthrough) => self.begin(passthrough),
-                    Err(_) => return Ok(None),
-                },
+            let Some(row) = self.rows.get(self.next_row) else {
+                let Ok(rows) = self.queue.try_recv() else { return Ok(()) };
+                self.begin(rows);
+                continue;
+            };
+            match row.kind {
+                _ if self.cases_before_rows() > 0 => return Ok(()),
+                RowKind::Case => return Ok(()),
+                RowKind::Bad(bad) => {
+                    self.format.bad_row(&mut self.out, row, bad)?;
+                    self.printed += 1;
+                    self.progress.advance(1);
+                    self.report(bad.line, bad.problem.clone());
+                }
+                _ => self.format.other_row(&mut self.out, row),
             }
+            self.next_row += 1;
         }
     }
 
-    /// Gives some cases their numbers, and counts them as printed.
-    fn number_cases<'a>(
-        &mut self,
-        answered: &'a Answered<WrittenCase>,
-        indices: Range<usize>,
-    ) -> Cases<'a> {
-        let cases = &answered.batch.cases[indices.clone()];
+    /// Moves past these cases, and returns where the first of them is.
+    fn count_as_printed(&mut self, cases: &[WrittenCase]) -> Place {
+        let place = Place { number: self.printed + 1, row: self.next_row };
         self.saw_zero = self.saw_zero || cases.iter().any(explain::has_zero);
-        let first_number = self.printed + 1;
+        if self.cases_before_rows() == 0 {
+            self.next_row = self.next_row.saturating_add(cases.len());
+        }
         self.printed += cases.len() as u64;
-        Cases { answered, indices, first_number }
+        place
     }
 
     fn bad_case(
@@ -158,22 +171,13 @@ impl Printer {
         index: usize,
         bad: &BadCase,
     ) -> io::Result<()> {
-        let Some(case) = self.number_cases(answered, index..index + 1).next() else {
-            return Ok(());
-        };
-        let problem = explain::bad_case(case.written, case.board, bad, self.saw_zero);
+        let place = self.count_as_printed(&answered.batch.cases[index..=index]);
+        let mut cases = Cases { answered, indices: index..index + 1, rows: &self.rows, place };
+        let Some(case) = cases.next() else { return Ok(()) };
+        let problem = explain::bad_case(case.written, case.board, bad, self.saw_zero).to_string();
         self.format.bad_case(&mut self.out, &case, bad.code(), &problem)?;
-        let hint = case.board.map_or("", |_| explain::size_hint(self.board, bad));
+        let hint = case.board.map_or("", |_| explain::size_hint(self.is_board_given, bad));
         self.report(explain::line(case.written, bad), format_args!("{problem}{hint}"));
-        Ok(())
-    }
-
-    fn bad_row(&mut self) -> io::Result<()> {
-        let Some(row) = self.bad_rows.pop_front() else { return Ok(()) };
-        self.printed += 1;
-        self.format.bad_row(&mut self.out, &row)?;
-        self.progress.advance(1);
-        self.report(row.line, row.problem);
         Ok(())
     }
 

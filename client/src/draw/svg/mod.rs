@@ -9,11 +9,4 @@ mod heat_map;
 mod plot;
 mod route;
 
-use std::path::Path;
-
 pub use self::{heat_map::heat_map, route::route};
-
-/// Whether the file's name asks for SVG.
-pub fn is_svg(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"))
-}

@@ -81,7 +81,9 @@ pub enum LogFormat {
 impl Cli {
     /// Parses the command line. `work_budget` applies unless a flag or a variable gives another.
     pub fn parse_with_default_budget(work_budget: ByteSize) -> Self {
-        let matches = Self::command().get_matches();
+        // A variable may hold a secret, even by mistake.
+        let command = Self::command().mut_args(|flag| flag.hide_env_values(true));
+        let matches = command.get_matches();
         let mut cli = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         if matches.value_source("work_budget") == Some(ValueSource::DefaultValue) {
             cli.settings.work_budget = work_budget;

@@ -1,10 +1,10 @@
 //! The interface that every output format implements, and the values that it is given.
 
-use std::{fmt::Display, io, ops::Range};
+use std::{io, ops::Range};
 
 use knight_client_core::{Board, Square, batch::Answered};
 use knight_input::{
-    BadRow, TableText,
+    BadRow, Row, Rows,
     notation::{Notation, WrittenCase},
 };
 use knight_proto::v1::ErrorCode;
@@ -22,30 +22,17 @@ pub trait OutputFormat {
         out: &mut Buffer,
         case: &Case,
         code: ErrorCode,
-        problem: &dyn Display,
+        problem: &str,
     ) -> io::Result<()>;
 
     /// Writes a row of a table that could not be read as a case.
-    fn bad_row(&mut self, out: &mut Buffer, row: &BadRow) -> io::Result<()>;
+    fn bad_row(&mut self, out: &mut Buffer, row: Row, bad: &BadRow) -> io::Result<()>;
+
+    /// Writes a row of a table that is not meant as a case, such as its header.
+    fn other_row(&mut self, _out: &mut Buffer, _row: Row) {}
 
     /// Writes any closing text. It is called only if all of the input was read.
     fn finish(&mut self, _out: &mut Buffer) {}
-
-    // Only a format that writes the user's table back needs the methods below.
-
-    /// Takes the text of the table's next rows, ahead of their answers.
-    fn begin_rows(&mut self, _out: &mut Buffer, _text: TableText) {}
-
-    /// How many of those rows have not been written yet, because they wait for an answer.
-    fn rows_waiting(&self) -> usize {
-        0
-    }
-
-    /// Copies the lines that need no answer, such as the header and comments, to the output. It
-    /// stops at the first row that does need one.
-    fn copy_text(&mut self, _out: &mut Buffer) -> io::Result<()> {
-        Ok(())
-    }
 }
 
 /// The settings that every format follows.
@@ -61,8 +48,17 @@ pub struct Style {
 pub struct Cases<'a> {
     pub answered: &'a Answered<WrittenCase>,
     pub indices: Range<usize>,
-    /// The number of the first of them among all the cases of the input, from 1.
-    pub first_number: u64,
+    pub rows: &'a Rows,
+    /// Where the first of the cases is.
+    pub place: Place,
+}
+
+#[derive(Clone, Copy)]
+pub struct Place {
+    /// The case's number among all the cases of the input, from 1.
+    pub number: u64,
+    /// The index of the case's row, if the input is a table whose text is kept.
+    pub row: usize,
 }
 
 /// A case with its answer.
@@ -77,6 +73,8 @@ pub struct Case<'a> {
     pub moves: i32,
     /// Present if routes were asked for. It is empty if there is no route.
     pub route: Option<&'a [Square]>,
+    /// The case's row, if the input is a table whose text is kept.
+    pub row: Option<Row<'a>>,
 }
 
 impl Cases<'_> {
@@ -92,9 +90,11 @@ impl<'a> Iterator for Cases<'a> {
     fn next(&mut self) -> Option<Case<'a>> {
         let index = self.indices.next()?;
         let Answered { batch, outcomes } = self.answered;
-        self.first_number += 1;
+        let Place { number, row } = self.place;
+        self.place = Place { number: number + 1, row: row.saturating_add(1) };
         Some(Case {
-            number: self.first_number - 1,
+            number,
+            row: self.rows.get(row),
             written: &batch.cases[index],
             board: batch.rules.board.as_ref(),
             moves: outcomes.moves[index],

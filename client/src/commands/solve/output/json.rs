@@ -1,9 +1,9 @@
 //! `--json`: a line of JSON for each case. The fields follow the API's.
 
-use std::{fmt::Display, io};
+use std::io;
 
 use knight_client_core::Square;
-use knight_input::{BadRow, notation::Notation};
+use knight_input::{BadRow, Row, notation::Notation};
 use knight_proto::{BAD_CASE, v1::ErrorCode};
 use serde::Serialize;
 
@@ -80,17 +80,17 @@ impl OutputFormat for Json {
         out: &mut Buffer,
         case: &Case,
         code: ErrorCode,
-        problem: &dyn Display,
+        problem: &str,
     ) -> io::Result<()> {
-        let error = JsonError { code: code.as_str_name(), message: &problem.to_string() };
+        let error = JsonError { code: code.as_str_name(), message: problem };
         write_line(out, &self.line(case, Some(error)))
     }
 
     /// A row that could not be read has no squares, and none of the API's codes applies to it.
-    fn bad_row(&mut self, out: &mut Buffer, row: &BadRow) -> io::Result<()> {
-        let error = JsonError { code: ErrorCode::Unspecified.as_str_name(), message: &row.problem };
+    fn bad_row(&mut self, out: &mut Buffer, _: Row, bad: &BadRow) -> io::Result<()> {
+        let error = JsonError { code: ErrorCode::Unspecified.as_str_name(), message: &bad.problem };
         let line = JsonLine {
-            case: row.number,
+            case: bad.number,
             start: None,
             target: None,
             moves: BAD_CASE,

@@ -3,9 +3,7 @@
 //! Each format is one type that implements [`OutputFormat`], in a file of its own. To add a format:
 //!
 //! 1. Write the type. [`plain`] is the shortest example, and [`json`] shows how to write squares.
-//! 2. Add a variant to [`OutputChoice`], and an arm to each of its three methods:
-//!    [`OutputChoice::format`] creates the type, [`OutputChoice::writes_table_back`] says whether
-//!    it needs the text of the input, and [`OutputChoice::notes`] gives its warnings.
+//! 2. Add a variant to [`OutputChoice`], and an arm to [`OutputChoice::format`].
 //! 3. Add its flag to `solve/args.rs`, where `Args::output` makes the choice.
 //!
 //! The printer calls the format in the order of the input, and reports bad cases on standard error
@@ -17,13 +15,12 @@ mod format;
 mod json;
 mod plain;
 
-use knight_input::Reader;
-
 pub use self::{
     append::Prefix,
     buffer::Buffer,
-    format::{Cases, OutputFormat, Style},
+    format::{Cases, OutputFormat, Place, Style},
 };
+use crate::commands::error::Result;
 
 /// The format that the flags choose.
 #[derive(Clone)]
@@ -42,26 +39,11 @@ impl OutputChoice {
         }
     }
 
-    /// Whether the format needs the text of a table.
-    pub fn writes_table_back(&self) -> bool {
+    /// Refuses a table with these columns, if the format cannot write it.
+    pub fn check_columns(&self, style: Style, names: &[String]) -> Result<()> {
         match self {
-            Self::Plain | Self::Json => false,
-            Self::Append(_) => true,
+            Self::Plain | Self::Json => Ok(()),
+            Self::Append(prefix) => append::refuse_duplicate_column(style, prefix, names),
         }
-    }
-
-    /// Notes on what could surprise the user in this format's output for this input.
-    pub fn notes(&self, style: Style, reader: &Reader) -> Vec<String> {
-        let route_note = (style.with_route && reader.is_row_first()).then(|| {
-            "the table gives a square's row first, but a route gives its column first, as x,y"
-                .into()
-        });
-        let notes = match self {
-            Self::Plain => [route_note, None],
-            // JSON names each coordinate.
-            Self::Json => [None, None],
-            Self::Append(prefix) => [route_note, append::duplicate_note(style, prefix, reader)],
-        };
-        notes.into_iter().flatten().collect()
     }
 }

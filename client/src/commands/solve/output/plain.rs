@@ -1,8 +1,8 @@
 //! The default format: a line for each case, with its count of moves and perhaps its route.
 
-use std::{fmt::Display, io};
+use std::io;
 
-use knight_input::BadRow;
+use knight_input::{BadRow, Row};
 use knight_proto::v1::ErrorCode;
 
 use super::{
@@ -40,18 +40,12 @@ impl OutputFormat for Plain {
         Ok(())
     }
 
-    fn bad_case(
-        &mut self,
-        out: &mut Buffer,
-        _: &Case,
-        _: ErrorCode,
-        _: &dyn Display,
-    ) -> io::Result<()> {
+    fn bad_case(&mut self, out: &mut Buffer, _: &Case, _: ErrorCode, _: &str) -> io::Result<()> {
         out.text.extend_from_slice(BAD_CASE_LINE);
         Ok(())
     }
 
-    fn bad_row(&mut self, out: &mut Buffer, _: &BadRow) -> io::Result<()> {
+    fn bad_row(&mut self, out: &mut Buffer, _: Row, _: &BadRow) -> io::Result<()> {
         out.text.extend_from_slice(BAD_CASE_LINE);
         Ok(())
     }

@@ -46,6 +46,12 @@ impl FromStr for Prefix {
     }
 }
 
+impl Prefix {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
 impl NewColumns {
     pub fn names(&self) -> impl Iterator<Item = String> {
         let names = [Some("moves"), self.with_route.then_some("route"), Some("error")];

@@ -3,48 +3,62 @@
 
 mod cells;
 mod new_table;
-mod users_table;
 
-use std::{fmt::Display, io};
+use std::io;
 
-use knight_input::{BadRow, Reader, TableText, wording::quoted};
+use knight_input::{BadRow, Row, RowKind, wording::quoted};
 use knight_proto::v1::ErrorCode;
 
 pub use self::cells::Prefix;
 use self::{
-    cells::{Cells, NewColumns},
+    cells::{Cells, NewColumns, write_cell},
     new_table::NewTable,
-    users_table::UsersTable,
 };
 use super::{
     buffer::Buffer,
     format::{Case, Cases, OutputFormat, Style},
 };
-use crate::commands::numbers;
+use crate::commands::{
+    error::{CommandError, Result},
+    numbers,
+};
 
 pub struct Append {
     columns: NewColumns,
-    /// The rows that are being written back, if the input is a table.
-    users_table: Option<UsersTable>,
+    /// Where cases go that have no row of their own.
     new_table: NewTable,
+    /// Whether the input has turned out to be a table.
+    has_rows: bool,
 }
 
 impl Append {
     pub fn new(style: Style, prefix: Prefix) -> Self {
         Self {
             columns: NewColumns { with_route: style.with_route, prefix },
-            users_table: None,
             new_table: NewTable::new(style.numbers),
+            has_rows: false,
         }
     }
 
     #[inline]
-    fn row(&mut self, out: &mut Buffer, case: &Case, cells: Cells) -> io::Result<()> {
-        match &mut self.users_table {
-            Some(table) => table.row(out, &self.columns, cells)?,
+    fn write_case(&mut self, out: &mut Buffer, case: &Case, cells: Cells) -> io::Result<()> {
+        match case.row {
+            Some(row) => self.write_row(&mut out.text, row, cells),
             None => self.new_table.row(&mut out.text, &self.columns, case, cells)?,
         }
         out.write_if_long()
+    }
+
+    /// Writes the user's row byte for byte, with the new cells after its last column.
+    #[inline]
+    fn write_row(&mut self, out: &mut Vec<u8>, row: Row, cells: Cells) {
+        self.has_rows = true;
+        out.extend_from_slice(row.before);
+        for _ in 0..row.missing_cells {
+            write_cell(out, row.delimiter, b"");
+        }
+        self.columns.write(out, row.delimiter, cells);
+        out.extend_from_slice(row.after);
     }
 }
 
@@ -56,11 +70,8 @@ impl OutputFormat for Append {
                 route.clear();
                 numbers::write_squares(&mut route, squares, case.written.notation, case.height())?;
             }
-            self.row(
-                out,
-                &case,
-                Cells::Answer { moves: case.moves, route: route.trim_ascii_end() },
-            )?;
+            let cells = Cells::Answer { moves: case.moves, route: route.trim_ascii_end() };
+            self.write_case(out, &case, cells)?;
         }
         Ok(())
     }
@@ -70,54 +81,43 @@ impl OutputFormat for Append {
         out: &mut Buffer,
         case: &Case,
         _: ErrorCode,
-        problem: &dyn Display,
+        problem: &str,
     ) -> io::Result<()> {
-        self.row(out, case, Cells::Error(&problem.to_string()))?;
-        if let Some(table) = &mut self.users_table {
-            table.end_line(&mut out.text);
-        }
+        self.write_case(out, case, Cells::Error(problem))
+    }
+
+    fn bad_row(&mut self, out: &mut Buffer, row: Row, bad: &BadRow) -> io::Result<()> {
+        self.write_row(&mut out.text, row, Cells::Error(&bad.brief));
         Ok(())
     }
 
-    fn bad_row(&mut self, out: &mut Buffer, row: &BadRow) -> io::Result<()> {
-        // Only a table has bad rows.
-        if let Some(table) = &mut self.users_table {
-            table.row(out, &self.columns, Cells::Error(&row.brief))?;
-            table.end_line(&mut out.text);
-        }
-        Ok(())
+    fn other_row(&mut self, out: &mut Buffer, row: Row) {
+        let cells = match row.kind {
+            RowKind::Text => return out.text.extend([row.before, row.after].into_iter().flatten()),
+            RowKind::Header => Cells::Names,
+            RowKind::HorizontalRule => Cells::HorizontalRule,
+            _ => Cells::Empty,
+        };
+        self.write_row(&mut out.text, row, cells);
     }
 
     /// Judge input with a count of 0 still gives a header.
     fn finish(&mut self, out: &mut Buffer) {
-        if self.users_table.is_none() {
+        if !self.has_rows {
             self.new_table.finish(&mut out.text, &self.columns);
         }
     }
-
-    fn begin_rows(&mut self, out: &mut Buffer, text: TableText) {
-        out.encoding = text.encoding;
-        self.users_table = Some(UsersTable::new(text));
-    }
-
-    fn rows_waiting(&self) -> usize {
-        self.users_table.as_ref().map_or(0, UsersTable::rows_waiting)
-    }
-
-    fn copy_text(&mut self, out: &mut Buffer) -> io::Result<()> {
-        self.users_table.as_mut().map_or(Ok(()), |table| table.copy_text(out, &self.columns))
-    }
 }
 
-/// A note if the table already has a column with the name of a new one. pandas would read the old
-/// column under that name.
-pub fn duplicate_note(style: Style, prefix: &Prefix, reader: &Reader) -> Option<String> {
+/// Of two columns with one name, pandas and spreadsheets would find the old one.
+pub fn refuse_duplicate_column(style: Style, prefix: &Prefix, names: &[String]) -> Result<()> {
     let columns = NewColumns { with_route: style.with_route, prefix: prefix.clone() };
-    let names = reader.column_names()?;
-    let name = columns.names().find(|new| names.iter().any(|old| old.eq_ignore_ascii_case(new)))?;
-    Some(format!(
-        "the table already has a column {}, and now gets a second; to tell them apart, name the new \
-         columns with --append-prefix, as in --append-prefix new_",
-        quoted(&name)
-    ))
+    let is_taken = |new: &String| names.iter().any(|old| old.eq_ignore_ascii_case(new));
+    let Some(name) = columns.names().find(is_taken) else { return Ok(()) };
+    Err(CommandError::Usage(format!(
+        "the table already has a column {}; give the new columns other names, as with \
+         --append-prefix new_{prefix}",
+        quoted(&name),
+        prefix = prefix.as_str().replace(' ', "_"),
+    )))
 }

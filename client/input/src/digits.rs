@@ -1,26 +1,4 @@
-//! Branch-free primitives for the parsers' inner loops: finding bytes, and reading short numbers.
-
-use std::iter;
-
-use wide::u8x32;
-
-/// The offsets at which the text has any of four bytes, none of which may be NUL. The search
-/// compares 32 bytes at a time.
-#[inline]
-pub fn positions(text: &[u8], wanted: [u8; 4]) -> impl Iterator<Item = usize> {
-    let (mut blocks, mut start, mut found) = (text.chunks(32).enumerate(), 0, 0_u32);
-    iter::from_fn(move || {
-        while found == 0 {
-            let (index, block) = blocks.next()?;
-            let block = block.try_into().map_or_else(|_| block.into(), u8x32::from_array);
-            let [a, b, c, d] = wanted.map(|byte| block.simd_eq(u8x32::splat(byte)));
-            (start, found) = (32 * index, (a | b | c | d).to_bitmask());
-        }
-        let at = start + found.trailing_zeros() as usize;
-        found &= found - 1;
-        Some(at)
-    })
-}
+//! Reads short numbers without a branch on their length, for the parsers' inner loops.
 
 /// The number in the first `length` bytes, if they are one to four digits.
 #[inline]

@@ -2,6 +2,8 @@
 
 use fastrand::Rng;
 
+use crate::Format;
+
 const TITLES: &[&str] = &[
     "Sample Input 1",
     "예제 입력 1 복사",
@@ -29,7 +31,7 @@ const TITLES: &[&str] = &[
     "# size x1 y1 x2 y2",
     "# x1,y1,x2,y2",
     "# it's 5\" wide",
-    "#TODO! check",
+    "#Check!",
 ];
 
 /// The start's and the target's coordinates, in the order of judge input.
@@ -42,6 +44,7 @@ const COORDINATES: &[[&str; 4]] = &[
     ["From Column", "From Row", "To Column", "To Row"],
     ["start_x", "start_y", "ziel_x", "ziel_y"],
     ["a", "b", "c", "d"],
+    ["x_x", "y_x", "x_y", "y_y"],
 ];
 const SQUARES: &[[&str; 2]] = &[
     ["from", "to"],
@@ -50,7 +53,7 @@ const SQUARES: &[[&str; 2]] = &[
     ["start square", "end square"],
     ["von", "nach"],
 ];
-const SIZES: &[&str] = &["size", "Board size", "n", "L"];
+const SIZES: &[&str] = &["size", "Board size", "n", "L", "boardlen"];
 const OTHER_NAMES: &[&str] = &["id", "note", "#", "", "메모", "weight (kg)"];
 const OTHER_CELLS: &[&str] = &[
     "17",
@@ -71,8 +74,7 @@ const OTHER_CELLS: &[&str] = &[
 pub type Case = [usize; 5];
 
 pub struct AwkwardFile {
-    /// The flags that the file needs.
-    pub args: Vec<&'static str>,
+    pub format: Format,
     /// For a table, a value of `--columns` that says what its columns mean.
     pub columns_flag: Option<String>,
     pub cases: Vec<Case>,
@@ -98,25 +100,32 @@ impl AwkwardFile {
         let mut cases: Vec<Case> = (0..rng.usize(1..=5)).map(|_| case(rng)).collect();
         let columns =
             if may_be_table && kind != 5 { columns(rng, &cases, has_size) } else { vec![] };
-        let (args, mut lines) = match kind {
-            0 | 1 => (vec![], judge(rng, &cases)),
-            3 | 4 => (vec!["--format", "pairs"], pairs(rng, &cases)),
+        let (format, mut lines) = match kind {
+            0 | 1 => (Format::Judge, judge(rng, &cases)),
+            3 | 4 => (Format::Pairs, pairs(rng, &cases)),
             5 => {
-                cases.iter_mut().for_each(|case| case[1..3].fill(0));
-                (vec!["--from", "0,0"], targets(rng, &cases))
+                for case in &mut cases {
+                    case[1..3].fill(0);
+                }
+                (Format::Targets, targets(rng, &cases))
             }
-            6 => (vec!["--format", "pairs"], table(rng, &columns, cases.len())),
-            _ => (vec![], table(rng, &columns, cases.len())),
+            6 => (Format::Pairs, table(rng, &columns, cases.len())),
+            _ => (Format::Judge, table(rng, &columns, cases.len())),
         };
-        if rng.usize(..4) == 0 {
+        // A comment that names other columns than numpy's header does would make the file untrue.
+        let has_numpy_header = lines[0].starts_with("# ");
+        if rng.usize(..4) == 0 && !has_numpy_header {
             let extra = pick(rng, &["", "  ", "# a remark", "# from to", "# size x1 y1 x2 y2"]);
             lines.insert(rng.usize(1..=lines.len()), extra.into());
         }
         for _ in 0..pick(rng, &[0, 0, 1, 1, 2]) {
-            lines.insert(0, pick(rng, TITLES).into());
+            let title = pick(rng, TITLES);
+            if !(has_numpy_header && title.starts_with("# ")) {
+                lines.insert(0, title.into());
+            }
         }
-        let bytes = saved(rng, &lines, may_be_table);
-        Self { args, columns_flag: columns_flag(rng, &columns), cases, bytes }
+        let bytes = saved(rng, &lines);
+        Self { format, columns_flag: columns_flag(rng, &columns), cases, bytes }
     }
 }
 
@@ -125,7 +134,7 @@ fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
 }
 
 fn chess(side: usize, x: usize, y: usize) -> String {
-    format!("{}{}", char::from(b'a' + x as u8), side - y)
+    format!("{}{}", char::from(b'a' + u8::try_from(x).unwrap()), side - y)
 }
 
 fn judge(rng: &mut Rng, cases: &[Case]) -> Vec<String> {
@@ -133,14 +142,14 @@ fn judge(rng: &mut Rng, cases: &[Case]) -> Vec<String> {
     let case = |&[side, a, b, c, d]: &Case| match rng.usize(..5) {
         0 => format!("{side} {a} {b} {c} {d}"),
         1 => format!("{side}\n({a} {b}) ({c} {d})"),
-        2 => format!("{side} {a} {b}\n{c} {d} #far"),
+        2 => format!("{side} {a} {b}\n{c} {d} # far"),
         _ => format!("{side}\n{a} {b}\n{c} {d}"),
     };
     let text =
         format!("{}\n{}", cases.len(), cases.iter().map(case).collect::<Vec<_>>().join("\n"));
     let is_run = rng.usize(..5) == 0;
-    let text = if is_run { text.replace(" #far", "").replace('\n', " ") } else { text };
-    text.replace(' ', gap).lines().map(String::from).collect()
+    let text = if is_run { text.replace(" # far", "").replace('\n', " ") } else { text };
+    text.replace(' ', gap).replace(&format!("#{gap}"), "# ").lines().map(String::from).collect()
 }
 
 fn pairs(rng: &mut Rng, cases: &[Case]) -> Vec<String> {
@@ -244,14 +253,11 @@ fn table(rng: &mut Rng, columns: &[Column], rows: usize) -> Vec<String> {
     lines
 }
 
-fn saved(rng: &mut Rng, lines: &[String], may_be_table: bool) -> Vec<u8> {
-    // In a table, a word processor's line break is a part of its cell.
-    let rare_end = if may_be_table { "\n" } else { "\u{2028}" };
-    let end = pick(rng, &["\n", "\n", "\n", "\r\n", "\r\n", "\r", "\r\r\n", rare_end]);
+fn saved(rng: &mut Rng, lines: &[String]) -> Vec<u8> {
+    let end = pick(rng, &["\n", "\n", "\n", "\r\n", "\r\n", "\r", "\r\r\n"]);
     let text = lines.join(end) + pick(rng, &[end, end, "", "\n\n", "\n\u{1a}"]);
     let encoding = rng.usize(..10);
-    // UTF-16 that goes beyond ASCII needs its mark.
-    let has_mark = rng.bool() || (encoding < 2 && !text.is_ascii());
+    let has_mark = rng.usize(..20) < if encoding < 2 { 19 } else { 10 };
     let marked = if has_mark { format!("\u{feff}{text}") } else { text.clone() };
     match encoding {
         0 => marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
