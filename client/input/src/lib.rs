@@ -48,6 +48,11 @@
 //! - Reading cases takes constant memory, and no input causes a panic.
 //! - The crate prints nothing, reads no environment variable, and blocks only on its source.
 
+#![expect(
+    clippy::inline_always,
+    reason = "a call for each cell costs a table a quarter of its time"
+)]
+
 pub mod board;
 mod chunk;
 mod collector;

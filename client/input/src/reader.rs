@@ -41,11 +41,7 @@ impl Reader {
     /// Whether each case has its own side, so that the cases share no board.
     #[must_use]
     pub fn has_sizes(&self) -> bool {
-        match &self.layout.parser {
-            Parser::Judge(_) => true,
-            Parser::Pairs => false,
-            Parser::Table(table) => table.header().columns.size.is_some(),
-        }
+        self.layout.parser.has_sizes()
     }
 
     /// The names of the columns, if the input is a table. Without a header the names are empty.

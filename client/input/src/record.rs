@@ -1,10 +1,14 @@
-//! Splits a record into its cells. `csv-core` knows the quoting rules, and reports how many bytes
-//! each cell took, so a cell is kept as its place in the user's text.
+//! Splits a record into its cells, each of which is kept as its place in the user's text.
+//!
+//! `csv-core` reads a cell that starts with a quote, and reports how many bytes it took. Any other
+//! cell ends at the next delimiter, which a vector search finds. Giving those to `csv-core` too
+//! makes a table take over twice as long, since it mispredicts a branch for each cell.
 
 use std::{collections::BTreeMap, ops::Range};
 
 use csv_core::{ReadFieldResult, ReaderBuilder};
 use memchr::memchr2;
+use wide::u8x32;
 
 use crate::lexer;
 
@@ -21,6 +25,7 @@ pub struct Splitter {
     /// Where `csv-core` writes a cell without its quotes. Nothing reads it.
     unquoted: [u8; 256],
     cells: Vec<Range<usize>>,
+    spans_lines: bool,
 }
 
 /// A splitter for each delimiter that has been asked for. Making one builds a table of transitions,
@@ -37,80 +42,124 @@ pub struct Record<'a> {
     pub cells: &'a [Range<usize>],
     /// The length of the record, without its line end.
     pub length: usize,
-    pub has_quotes: bool,
+    /// Whether a cell has a line break in quotes.
+    spans_lines: bool,
 }
 
 impl Splitter {
     pub fn new(delimiter: u8) -> Self {
         let csv = ReaderBuilder::new().delimiter(delimiter).build();
-        Self { csv, delimiter, unquoted: [0; 256], cells: Vec::new() }
+        Self { csv, delimiter, unquoted: [0; 256], cells: Vec::new(), spans_lines: false }
     }
 
     /// The record that the text starts with. Returns `None` if the record does not end within the
     /// text: either more must arrive, or `is_all` and a quote is never closed.
-    #[inline]
+    #[inline(always)]
     pub fn record<'a>(&'a mut self, text: &'a [u8], is_all: bool) -> Option<Record<'a>> {
         let mut cells = std::mem::take(&mut self.cells);
         cells.clear();
         let length = self.for_each_cell(text, is_all, |cell| cells.push(cell));
-        let has_quotes = cells.iter().any(|cell| text.get(cell.start) == Some(&b'"'));
         self.cells = cells;
-        Some(Record { text, cells: &self.cells, length: length?, has_quotes })
+        Some(Record { text, cells: &self.cells, length: length?, spans_lines: self.spans_lines })
     }
 
     /// Like [`Self::record`], but keeps no cells, and returns only the record's length.
-    #[inline]
+    #[inline(always)]
     pub fn for_each_cell(
         &mut self,
         text: &[u8],
         is_all: bool,
         mut visit: impl FnMut(Range<usize>),
     ) -> Option<usize> {
-        self.csv.reset();
-        let mut start = 0;
+        let (mut ends, mut start) = (Ends::new(text, self.delimiter), 0);
+        self.spans_lines = false;
         loop {
             // People type a space after a comma, and CSV would then not see the quote after it.
             while text.get(start) == Some(&b' ') {
                 start += 1;
             }
-            // `csv-core` would skip a blank line, and take a run of spaces for an empty cell.
-            if matches!(text.get(start), Some(b'\n' | b'\r')) || (is_all && start == text.len()) {
-                if self.delimiter != SPACES {
-                    visit(start..start);
+            let end = match text[start..] {
+                [b'"', ..] => {
+                    let end = start + self.quoted_length(&text[start..], is_all)?;
+                    self.spans_lines |= memchr2(b'\n', b'\r', &text[start..end]).is_some();
+                    end
                 }
-                return Some(start);
+                [b'#', b' ' | b'\n' | b'\r', ..] if self.delimiter == SPACES => {
+                    let comment = memchr2(b'\n', b'\r', &text[start..]);
+                    return comment.map(|length| start + length).or(is_all.then_some(text.len()));
+                }
+                _ => ends.first_from(start).or(is_all.then_some(text.len()))?,
+            };
+            if end > start || self.delimiter != SPACES {
+                visit(start..end);
             }
-            if self.delimiter == SPACES && matches!(text[start..], [b'#', b' ' | b'\n' | b'\r', ..])
-            {
-                let comment = memchr2(b'\n', b'\r', &text[start..]).map(|length| start + length);
-                return comment.or(is_all.then_some(text.len()));
+            if text.get(end) != Some(&self.delimiter) {
+                return Some(end);
             }
-            let (length, is_last) = self.cell_length(&text[start..], is_all)?;
-            visit(start..start + length);
-            if is_last {
-                return Some(start + length);
-            }
-            start += length + 1;
+            start = end + 1;
         }
     }
 
-    /// The length of the cell that the text starts with, and whether the cell ends its record.
-    #[inline]
-    fn cell_length(&mut self, text: &[u8], is_all: bool) -> Option<(usize, bool)> {
+    fn quoted_length(&mut self, text: &[u8], is_all: bool) -> Option<usize> {
+        self.csv.reset();
         let mut consumed = 0;
         while consumed < text.len() {
             let (result, bytes, _) = self.csv.read_field(&text[consumed..], &mut self.unquoted);
             consumed += bytes;
-            // Markdown writes a bar inside a cell as `a \| b`. With no space, it may end a path.
-            if let ReadFieldResult::Field { record_end } = result
-                && !(self.delimiter == b'|' && text[..consumed].ends_with(b" \\|"))
-            {
-                return Some((consumed - 1, record_end));
+            if let ReadFieldResult::Field { .. } = result {
+                return Some(consumed - 1);
             }
         }
         // Unlike the end of the input, a line end does not close a quote that was left open.
         let (result, ..) = is_all.then(|| self.csv.read_field(b"\n", &mut self.unquoted))?;
-        matches!(result, ReadFieldResult::Field { .. }).then_some((consumed, true))
+        matches!(result, ReadFieldResult::Field { .. }).then_some(consumed)
+    }
+}
+
+/// Finds the delimiters and the line ends of a text, 32 bytes at a time. Most cells are so short that
+/// a search for each would cost several times as much.
+struct Ends<'a> {
+    text: &'a [u8],
+    delimiter: u8,
+    /// The offset of the bytes that were compared last, and a bit for each end among them.
+    block: usize,
+    found: u32,
+}
+
+impl<'a> Ends<'a> {
+    #[inline]
+    fn new(text: &'a [u8], delimiter: u8) -> Self {
+        let mut ends = Self { text, delimiter, block: 0, found: 0 };
+        ends.compare_block();
+        ends
+    }
+
+    /// The first end at `start` or after it. Each end is returned only once.
+    #[inline]
+    fn first_from(&mut self, start: usize) -> Option<usize> {
+        loop {
+            while self.found == 0 {
+                self.block = start.max(self.block + 32);
+                self.compare_block()?;
+            }
+            let end = self.block + self.found.trailing_zeros() as usize;
+            self.found &= self.found - 1;
+            // Markdown writes a bar inside a cell as `a \| b`. With no space, it may end a path.
+            let is_escaped = self.delimiter == b'|' && self.text[..=end].ends_with(b" \\|");
+            if end >= start && !is_escaped {
+                return Some(end);
+            }
+        }
+    }
+
+    /// Returns `None` past the end of the text.
+    #[inline]
+    fn compare_block(&mut self) -> Option<()> {
+        let rest = self.text.get(self.block..)?;
+        let bytes = rest.first_chunk().copied().map_or_else(|| rest.into(), u8x32::from_array);
+        let [a, b, c] = [self.delimiter, b'\n', b'\r'].map(|it| bytes.simd_eq(u8x32::splat(it)));
+        self.found = (a | b | c).to_bitmask();
+        Some(())
     }
 }
 
@@ -139,9 +188,7 @@ impl<'a> Record<'a> {
 
     #[inline]
     pub fn line_count(&self) -> u64 {
-        let has_break =
-            self.has_quotes && self.bytes().iter().any(|byte| matches!(byte, b'\n' | b'\r'));
-        if has_break { self.lines().count() as u64 } else { 1 }
+        if self.spans_lines { self.lines().count() as u64 } else { 1 }
     }
 
     /// A cell without the space and the quotes around it. A missing cell is empty.

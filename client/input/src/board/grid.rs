@@ -97,10 +97,10 @@ impl Grid {
         }
         let may_need_size = self.may_need_size();
         let file = self.bitmap.finish()?;
-        // Elsewhere the wrong digit shows itself, by blocking the start.
+        // Where the user gives the start, the wrong digit shows itself by blocking that square.
         if file.start.is_some() && self.highest_digit == Some(Digit::One) && self.blocked.is_none()
         {
-            let problem = "the board marks its start, so nothing shows which digit is blocked";
+            let problem = "the board marks its start and has 1s, which may be open or blocked";
             return Err(InputError::new(problem).advise("add --blocked 1 or --blocked 0"));
         }
         if may_need_size {

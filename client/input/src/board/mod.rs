@@ -76,7 +76,8 @@ fn parse(source: Source, size: Option<Size>, blocked: Option<Digit>) -> Result<B
     let bitmap = Bitmap::new(width, height)?;
 
     let has_size = width.is_some() && (height.is_some() || frame.has_index);
-    let is_sparse = has_size && !has_open_mark(&mut lines, &mut splitter, &frame, blocked)?;
+    let is_sparse =
+        has_size && leaves_open_squares_empty(&mut lines, &mut splitter, &frame, blocked)?;
     let empty_cells = if is_sparse { EmptyCells::Open } else { EmptyCells::Margin };
     let mut grid = Grid::new(bitmap, empty_cells, frame.has_index, blocked);
     loop {
@@ -90,8 +91,9 @@ fn parse(source: Source, size: Option<Size>, blocked: Option<Digit>) -> Result<B
     }
 }
 
-/// Looks ahead for a `.` or an open digit. In most files that have one, it is in the first rows.
-fn has_open_mark(
+/// Looks ahead for a `.` or an open digit. In most files that have one, it is in the first rows. A
+/// file with nothing in it is a failed export, and not a board of open squares.
+fn leaves_open_squares_empty(
     lines: &mut Lines,
     splitter: &mut CellSplitter,
     frame: &Frame,
@@ -111,7 +113,7 @@ fn has_open_mark(
         }
     }
     lines.seek(start);
-    Ok(is_found)
+    Ok(!is_found && (marks > 0 || frame.has_index))
 }
 
 impl From<Board> for BoardFile {

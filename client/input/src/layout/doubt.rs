@@ -10,6 +10,9 @@ use crate::{
     wording::quoted,
 };
 
+pub const WRONG_WIDTH: &str = "between spaces, a header must have as many cells as the line under it, \
+                               so name every column or separate the cells with commas";
+
 /// A message lists no more columns than this.
 const MAX_LISTED: usize = 30;
 
@@ -57,11 +60,22 @@ pub fn check_header(header: &Header, line: u64, options: &Options) -> Result<Opt
     }
     let has_other_names = unused().any(|index| !names::letters(&names[index]).is_empty());
     Ok((columns.size.is_none() && has_other_names).then(|| {
-        refusal("nothing gives the size of the board, and one of the other columns may".into())
-            .advise(format!("if one does, add {as_understood},size=COLUMN"))
+        refusal("the board's size is not given, and may be in a column that is not used".into())
+            .advise(format!("if it is, add {as_understood},size=COLUMN"))
             .advise("otherwise give the board, as in --size 8")
             .advise(format!("or add {as_understood} for 8x8"))
     }))
+}
+
+pub fn size_in_title(line: u64) -> InputError {
+    InputError::at(line, "this title or comment may give the size of the board, and is not read")
+        .advise("give the board, as in --size 8")
+        .advise("or delete the line")
+}
+
+pub fn numbered_columns(line: u64) -> InputError {
+    InputError::at(line, "this may be a case, or the numbers that pandas writes as a header")
+        .advise("if it is a header, delete it; if it is a case, move it down")
 }
 
 pub fn endpoint_given_twice(flag: &str) -> InputError {
@@ -80,6 +94,11 @@ pub fn ambiguous(line: &Line, problem: &str, names: &[String], options: &Options
 pub fn unknown_header(line: &Line, names: &[String], format: Format) -> InputError {
     ask_for_columns(line, "cannot tell which columns hold the squares", names, format)
         .advise("if the line is a title, delete it")
+}
+
+/// The refusal of a line that names every role, above a line of another width.
+pub fn header_of_wrong_width(line: &Line) -> InputError {
+    InputError::at(line.start.line, WRONG_WIDTH)
 }
 
 /// The error for `--columns` that fit none of these lines. It is about the line that fits best.
@@ -102,7 +121,7 @@ pub fn columns_not_found(map: &ColumnMap, lines: &[Line], format: Format) -> Inp
         Err(problem) | Ok(Err(Unusable::Incomplete(problem) | Unusable::Ambiguous(problem))) => {
             problem
         }
-        Ok(Ok(_)) => "finds no header above a row that is as wide, and no case".into(),
+        Ok(Ok(_)) => "finds this header, but it must have as many cells as the next line".into(),
     };
     let error = InputError::at(line.start.line, format!("--columns {problem}"));
     error.advise(list(&names)).into_usage()

@@ -74,16 +74,23 @@ fn refuse_headers<'a>(
     let may_be_numpy = case.is_numbers() && !has_count;
     for line in lines {
         let known = Columns::new(&names::roles(&line.words, format.only_endpoint()), format);
-        let names = match known {
-            Ok(columns) if agrees_with_position(&columns, line, case) => None,
-            Ok(columns) if !columns.used().is_sorted() => Some(line.words.clone()),
-            _ if line.is_comment && !may_be_numpy => None,
-            // No sentence names coordinates, so this is a header above a row that is too short.
-            Ok(columns) if columns.has_coordinates() => Some(line.words.clone()),
-            _ => line.cells_above(case).filter(|names| names.len() >= format.endpoints().len()),
-        };
-        if let Some(names) = names {
-            return Err(doubt::unknown_header(line, &names, format));
+        let is_plain_comment = line.is_comment && !may_be_numpy;
+        match known {
+            Ok(columns) if agrees_with_position(&columns, line, case) => {}
+            Ok(columns) if !columns.used().is_sorted() => {
+                return Err(doubt::unknown_header(line, &line.words, format));
+            }
+            _ if is_plain_comment => {}
+            // No sentence names coordinates.
+            Ok(columns) if columns.has_coordinates() => {
+                return Err(doubt::header_of_wrong_width(line));
+            }
+            _ => {
+                let names = line.cells_above(case);
+                if let Some(names) = names.filter(|names| names.len() >= format.endpoints().len()) {
+                    return Err(doubt::unknown_header(line, &names, format));
+                }
+            }
         }
     }
     Ok(())
@@ -133,10 +140,13 @@ fn advice(seen: &[Line], data: &[&Line], format: Format) -> Option<&'static str>
             && line.text.contains('.')
             && line.text.chars().all(|it| ".#*XKSHT".contains(it))
     };
+    let has_only_names = |line: &Line| names::roles(&line.words, None).len() == line.words.len();
     let widths: Vec<usize> = data.iter().take(2).map(|line| line.words.len()).collect();
     let last = data.last()?;
     if seen.iter().any(is_row_of_board) {
         Some("if this is a board, give it with --board")
+    } else if seen.iter().any(|line| !line.is_comment && has_only_names(line)) && !last.is_pair() {
+        Some(doubt::WRONG_WIDTH)
     } else if format == Format::Judge && last.is_pair() {
         Some("for lines of pairs, add --format pairs")
     } else if format == Format::Judge && last.is_numbers() && matches!(widths[..], [1, 2] | [3 | 5])

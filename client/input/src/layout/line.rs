@@ -101,6 +101,24 @@ impl Line {
         !self.is_comment && squares::one(&self.words).is_some()
     }
 
+    /// Whether the line says something like `size: 5` or `5x5`, and not of the usual 8x8.
+    pub fn may_state_size(&self) -> bool {
+        let pieces: Vec<&str> = self.text.split(|it: char| !it.is_ascii_alphanumeric()).collect();
+        let is_side = |piece: &str| piece.parse::<u32>().is_ok();
+        let is_size = |piece: &&str| {
+            piece.split_once('x').is_some_and(|(width, height)| is_side(width) && is_side(height))
+        };
+        let has_word = pieces.iter().any(|piece| piece.eq_ignore_ascii_case("size"));
+        pieces.iter().any(|it| is_size(it) && *it != "8x8")
+            || (has_word && pieces.iter().any(|it| is_side(it) && *it != "8"))
+    }
+
+    /// Whether the line is `0,1,2,3` or longer, which pandas writes above unnamed columns.
+    pub fn numbers_its_columns(&self) -> bool {
+        let cells = self.text.trim().trim_start_matches(',').split(',');
+        self.words.len() >= 4 && cells.enumerate().all(|(index, cell)| cell.parse() == Ok(index))
+    }
+
     /// The line's cells, if it could be the header of `row`: under some way of separating cells,
     /// both have equally many.
     pub fn cells_above(&self, row: &Self) -> Option<Vec<String>> {

@@ -41,8 +41,34 @@ pub enum Parser {
     Table(Box<Table>),
 }
 
+impl Parser {
+    /// Whether each case has its own side, so that the cases share no board.
+    pub fn has_sizes(&self) -> bool {
+        match self {
+            Self::Judge(_) => true,
+            Self::Pairs => false,
+            Self::Table(table) => table.header().columns.size.is_some(),
+        }
+    }
+}
+
 /// Waits for no more lines than the decision needs, and leaves `lines` where the parser starts.
 pub fn decide(lines: &mut Lines, options: &Options) -> Result<Layout> {
+    let mut stated_size = None;
+    let layout = find_layout(lines, options, &mut stated_size)?;
+    let is_on_usual_board = !layout.parser.has_sizes() && !options.has_board;
+    match stated_size.filter(|_| is_on_usual_board && options.columns.is_none()) {
+        Some(line) => Err(doubt::size_in_title(line)),
+        None => Ok(layout),
+    }
+}
+
+/// Sets `stated_size` to the first title or comment that may give the size of the board.
+fn find_layout(
+    lines: &mut Lines,
+    options: &Options,
+    stated_size: &mut Option<u64>,
+) -> Result<Layout> {
     let (top, mut splitters) = (lines.position, Splitters::default());
     let may_be_judge_input = options.format == Format::Judge && options.columns.is_none();
     // Of several comments in a row, only the last can be a header, so only that one is kept.
@@ -51,6 +77,9 @@ pub fn decide(lines: &mut Lines, options: &Options) -> Result<Layout> {
         let Some(line) = Line::wait_for(lines, may_be_judge_input)? else { break };
         if line.words.is_empty() {
             continue;
+        }
+        if seen.is_empty() && line.numbers_its_columns() {
+            return Err(doubt::numbered_columns(line.start.line));
         }
         if options.columns.is_none() && line.is_case(options.format, &seen) {
             seen.push(line);
@@ -63,6 +92,7 @@ pub fn decide(lines: &mut Lines, options: &Options) -> Result<Layout> {
             return table(header, line.start, &seen, lines, options);
         }
         lines.seek(next);
+        *stated_size = stated_size.or(line.may_state_size().then_some(line.start.line));
         if line.is_comment {
             seen.pop_if(|last| last.is_comment);
         }

@@ -31,7 +31,7 @@ pub fn square(record: &Record, index: usize) -> Result<WrittenSquare, Expected> 
         .ok_or(Expected::Square)
 }
 
-#[inline]
+#[inline(always)]
 pub fn number(record: &Record, index: usize) -> Result<i32, Expected> {
     let cell = record.cells.get(index);
     let short = cell.and_then(|cell| digits::short_number(&record.text[cell.start..], cell.len()));
@@ -39,6 +39,7 @@ pub fn number(record: &Record, index: usize) -> Result<i32, Expected> {
 }
 
 /// A column of floats spells seven as `7.0` or `7.000e+00`, or in much of Europe as `7,0`.
+#[cold]
 fn any_number(cell: &[u8]) -> Result<i32, Expected> {
     let text = lexer::text(cell);
     if let Ok(value) = text.strip_suffix(".0").unwrap_or(&text).parse() {

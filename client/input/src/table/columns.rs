@@ -104,20 +104,29 @@ impl Columns {
         self.used().all(|index| index <= last) && (self.start == [last] || self.target == [last])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, record: &Record) -> Result<RowCase, BadCell> {
-        let number =
-            |column| cell::number(record, column).map_err(|expected| BadCell { column, expected });
-        let square = |columns: &[usize]| match *columns {
-            [x, y] => Ok(WrittenSquare::Numbers { x: number(x)?, y: number(y)? }),
-            _ => cell::square(record, columns[0])
-                .map_err(|expected| BadCell { column: columns[0], expected }),
+        let side = match self.size {
+            Some(column) => Some(number(record, column)?),
+            None => None,
         };
-        let side = self.size.map(number).transpose()?;
-        let first = square(if self.start.is_empty() { &self.target } else { &self.start })?;
-        let second = if self.target.is_empty() { first } else { square(&self.target)? };
+        let first = square(record, if self.start.is_empty() { &self.target } else { &self.start })?;
+        let second = if self.target.is_empty() { first } else { square(record, &self.target)? };
         Ok(RowCase { side, endpoints: [first, second] })
     }
+}
+
+#[inline(always)]
+fn number(record: &Record, column: usize) -> Result<i32, BadCell> {
+    cell::number(record, column).map_err(|expected| BadCell { column, expected })
+}
+
+#[inline(always)]
+fn square(record: &Record, columns: &[usize]) -> Result<WrittenSquare, BadCell> {
+    if let [x, y] = *columns {
+        return Ok(WrittenSquare::Numbers { x: number(record, x)?, y: number(record, y)? });
+    }
+    cell::square(record, columns[0]).map_err(|expected| BadCell { column: columns[0], expected })
 }
 
 impl ColumnMap {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{
-    cell::Expected,
+    cell::{self, Expected},
     columns::{BadCell, Columns, RowCase},
 };
 use crate::{
@@ -34,8 +34,8 @@ pub enum Fault {
     Misaligned,
     /// The row may be a comment, or may be a case whose first cell starts with `#`.
     MaybeComment,
-    /// The row is labelled as totals, but its numbers are not the sums.
-    MaybeTotals,
+    /// The row is labelled as a summary, but its numbers are not the sums.
+    MaybeSummary,
 }
 
 impl Header {
@@ -53,19 +53,25 @@ impl Header {
             && matches!(&self.names[..], [first, .., last] if first.is_empty() && last.is_empty())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, record: &Record) -> Result<RowCase, Fault> {
         if self.delimiter == SPACES {
             self.check_spaces(record)?;
         } else if record.text.starts_with(b"# ") {
             return Err(Fault::MaybeComment);
-        } else if (self.width..record.cells.len()).any(|index| !record.cell(index).is_empty())
-            && !self.columns.cannot_shift()
+        } else if (self.width..record.cells.len())
+            .any(|index| self.is_doubtful_surplus(record, index))
         {
             // A short row is not refused, because exporters drop the empty cells at its end.
             return Err(Fault::CellCount);
         }
         self.columns.read(record).map_err(Fault::Cell)
+    }
+
+    /// A cell past the last column is harmless if it is empty, or the rest of an unquoted note.
+    fn is_doubtful_surplus(&self, record: &Record, index: usize) -> bool {
+        let is_note = || self.columns.cannot_shift() && cell::square(record, index).is_err();
+        !record.cell(index).is_empty() && !is_note()
     }
 
     /// Spaces cannot mark an empty cell, and a cell of two words would make up for the missing one.
@@ -104,8 +110,8 @@ impl Header {
             Fault::MaybeComment => {
                 "found a comment, which a table cannot have; delete the line or its #".into()
             }
-            Fault::MaybeTotals => {
-                "found a row of totals that are not the sums; delete the row or its label".into()
+            Fault::MaybeSummary => {
+                "found a row that may be a summary or a case; delete the row or its label".into()
             }
         };
         (problem.clone(), problem)

@@ -32,7 +32,7 @@ impl RowReader {
     }
 
     /// Takes the table's next record, starting with its header. A case goes to the collector.
-    #[inline]
+    #[inline(always)]
     pub fn read(
         &mut self,
         record: &Record,
@@ -48,7 +48,7 @@ impl RowReader {
             Ok(case) if self.sums.are_in(&case, record) => {
                 return Ok(self.skip(Skipped::Totals, record, line, collector));
             }
-            Ok(case) if skipped::may_be_totals(&case, record) => Fault::MaybeTotals,
+            Ok(case) if skipped::may_be_summary(&case, record) => Fault::MaybeSummary,
             Ok(case) => return self.add_case(case, line, collector),
             Err(fault) => match skipped::classify(&self.header, record, is_under_header) {
                 Some(skipped) => return Ok(self.skip(skipped, record, line, collector)),

@@ -12,6 +12,8 @@ use crate::{
 /// pandas calls its row of totals `All`.
 const TOTALS_LABELS: [&str; 6] = ["total", "totals", "grandtotal", "subtotal", "sum", "all"];
 
+const SUMMARY_LABELS: [&str; 6] = ["total", "totals", "grand total", "subtotal", "mean", "average"];
+
 #[derive(Clone, Copy)]
 pub enum Skipped {
     /// A line with no cells: a blank line, psql's `(3 rows)`, or the border of a box.
@@ -29,7 +31,7 @@ pub fn classify(header: &Header, record: &Record, is_under_header: bool) -> Opti
     let is_made_of = |marks: &str| line.chars().all(|mark| marks.contains(mark));
     let is_blank = line.chars().all(|mark| lexer::is_separator(mark) || mark == '|');
     if is_blank || cells.is_empty() {
-        let has_cells = cells.len() > 1 || record.has_quotes;
+        let has_cells = cells.len() > 1 || line.contains('"');
         return Some(if has_cells { Skipped::Empty } else { Skipped::Text });
     }
     // In a CSV file, dashes stand for missing values.
@@ -72,11 +74,13 @@ impl Sums {
     }
 }
 
-/// Whether a row of numbers starts with a label such as `Total` or `Subtotal`.
+/// Whether a row of numbers starts with a label that is an unlikely name for a case.
 #[inline]
-pub fn may_be_totals(case: &RowCase, record: &Record) -> bool {
-    let has_label = || record.cell(0).windows(5).any(|word| word.eq_ignore_ascii_case(b"total"));
-    case.endpoints[0].is_numeric() && has_label() && is_totals_label(&record.cell_text(0))
+pub fn may_be_summary(case: &RowCase, record: &Record) -> bool {
+    let label = record.cell(0);
+    let label = label.strip_suffix(b":").unwrap_or(label);
+    case.endpoints[0].is_numeric()
+        && SUMMARY_LABELS.iter().any(|known| label.eq_ignore_ascii_case(known.as_bytes()))
 }
 
 fn is_totals_label(cell: &str) -> bool {

@@ -144,6 +144,7 @@ fn empty_cells_are_open_squares_only_on_a_board_whose_size_is_known() {
         assert!(read(file, None, None).contains("--size"), "{file}");
     }
     assert_eq!(read("3,2,/,,/,X,", None, None), ".../.#.");
+    assert!(read("", ITS_SIZE, None).contains("ends after 0 rows"));
     for file in [",,,,X", "X///X", "#  #/ #"] {
         assert!(read(file, ITS_SIZE, None).starts_with("line "), "{file}");
     }

@@ -158,7 +158,8 @@ fn a_faulty_row_is_a_bad_case_and_is_never_shifted() {
         ("b,1,0,0,7,0,9", "found 7 cells, expected 6"),
         ("--,--,--,--,--,--", "column 2 (\"x1\"): found \"--\""),
         ("# b,0,0,7,0,9", "found a comment"),
-        ("Total,1,1,1,1,9", "totals that are not the sums"),
+        ("Total,1,1,1,1,9", "may be a summary"),
+        ("Mean,1,1,1,1,9", "may be a summary"),
     ] {
         let table = format!("id,x1,y1,x2,y2,score\n\"a\n\",0,0,7,0,9\n{row}\nc,0,0,1,2");
         let outcome = parse(table, PAIRS);
@@ -210,6 +211,32 @@ fn a_quote_swallows_no_row() {
     ] {
         let error = parse(format!("from,to,note\n{rows}"), JUDGE).error;
         assert!(error.starts_with(message), "{rows} gave {error:?}");
+    }
+}
+
+#[test]
+fn surplus_cells_may_be_the_rest_of_a_note_but_not_another_case() {
+    let outcome = parse("from,to,note\na1,h8,far, far away\na1,h8,,e2,e4\n", JUDGE);
+    assert_eq!((outcome.cases.len(), outcome.bad_rows.len()), (1, 1));
+}
+
+#[test]
+fn a_size_in_a_title_or_a_comment_is_not_ignored() {
+    for top in ["size,4", "# size: 4\n# made by hand", "Trips on a 4x4 board"] {
+        let table = format!("{top}\nfrom,to\na1,d1\n");
+        assert!(parse(&table, JUDGE).error.contains("--size"), "{top}");
+        assert_eq!(parse(&table, PAIRS).cases.len(), 1, "{top}");
+    }
+    assert_eq!(parse("Trips on an 8x8 board\nfrom,to\na1,d1\n", JUDGE).cases.len(), 1);
+}
+
+#[test]
+fn a_header_between_spaces_above_a_wider_row_is_told_why_it_is_none() {
+    for table in ["\"from\" \"to\"\n\"1\" \"a1\" \"h8\"\n", "sx sy tx ty\n1 0 0 7 0\n"] {
+        assert!(
+            parse(table, JUDGE).error.contains("as many cells as the line under it"),
+            "{table}"
+        );
     }
 }
 
