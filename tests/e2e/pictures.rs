@@ -255,6 +255,28 @@ fn a_maps_figure_has_a_legend_and_the_distances_if_they_fit() {
 }
 
 #[test]
+fn squares_overlap_so_that_no_viewer_shows_a_gap_and_their_labels_do_not() {
+    let figure = Figure::draw("map 0,0 --size 30x18", "");
+    let squares: Vec<&str> = figure.elements("rect").skip(1).collect();
+    let [first, second] =
+        [0, 1].map(|at| ["x", "width", "height"].map(|it| attribute(squares[at], it)));
+    let side = second[0] - first[0];
+    assert!(first[1] > side + 1.0 && first[2] > side + 1.0);
+
+    // A digit of the widest usual typeface takes 0.64 of the font's size.
+    let label = figure.elements("text").find(|it| it.contains("#ffffff")).unwrap();
+    assert!(2.0 * 0.64 * attribute(label, "font-size") < 0.75 * side, "{label}");
+}
+
+#[test]
+fn a_large_map_of_a_piece_that_keeps_its_colour_has_no_grey_to_blend_with() {
+    let [small, large] =
+        [20, 120].map(|size| Figure::draw(&format!("map 0,0 --leaper 1,3 --size {size}"), ""));
+    assert!(small.svg.contains("#c8c8c8") && small.words().ends_with("Unreachable"));
+    assert!(!large.svg.contains("#c8c8c8") && large.words().contains("Each 2 × 2 block"));
+}
+
+#[test]
 fn boards_of_every_shape_give_a_figure() {
     for args in [
         "show a1 a1 --size 1",

@@ -51,6 +51,13 @@ impl Region {
         (first.y..=last.y).flat_map(move |y| (first.x..=last.x).map(move |x| Square { x, y }))
     }
 
+    /// The blocks of `side` squares each way that `inner` touches, within this region.
+    pub fn blocks_around(self, inner: Self, side: i32) -> Self {
+        let block_of =
+            |Square { x, y }| self.cell((x - self.first.x) / side, (y - self.first.y) / side, side);
+        Self { first: block_of(inner.first).first, last: block_of(inner.last).last }
+    }
+
     /// The squares of one cell of a scaled picture, in which a cell is `scale` squares each way.
     /// A cell at the right or bottom edge may have fewer.
     pub fn cell(self, column: i32, row: i32, scale: i32) -> Self {

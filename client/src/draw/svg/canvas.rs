@@ -135,13 +135,6 @@ impl Canvas {
         ));
     }
 
-    /// Draws shapes without antialiasing, which would leave hairlines between shapes that touch.
-    pub fn with_crisp_edges(&mut self, draw: impl FnOnce(&mut Self)) {
-        self.line_of_markup(r#"<g shape-rendering="crispEdges">"#);
-        draw(self);
-        self.line_of_markup("</g>");
-    }
-
     /// The whole file. Its background is white, so that it can be read on a dark page too.
     pub fn into_document(self, title: &str, width: f64, height: f64) -> String {
         let [width, height] = [width, height].map(f64::ceil);

@@ -1,6 +1,6 @@
 //! A heat map with its colour bar, and with the distances in the squares if they fit.
 
-use std::io;
+use std::{cell::Cell, io};
 
 use anstyle::RgbColor;
 use knight_client_core::{Leaper, Square};
@@ -22,6 +22,15 @@ const START: RgbColor = RgbColor(214, 40, 40);
 /// Distances are left out if they would be smaller than this, which print cannot show.
 const MIN_FONT_SIZE: f64 = 8.0;
 
+/// A distance takes at most this share of its square's width, so that it stands clear of the next.
+const LABEL_SHARE: f64 = 0.66;
+
+/// Squares of fewer pixels than this blend with their neighbours, in the eye or in the viewer.
+const MIN_DISTINCT_SIDE: f64 = 8.0;
+
+/// A piece whose pattern repeats over more squares than this leaves dots, which do not blend.
+const MAX_BLOCK_SIDE: u32 = 8;
+
 /// The colour bar has a band for each distance, up to this many.
 const MAX_BANDS: i32 = 128;
 
@@ -38,8 +47,15 @@ pub fn heat_map(
     let mut figure = Figure::new(title, board, region, notation);
 
     let Figure { canvas, plot, .. } = &mut figure;
+    let block = if plot.square_side() < MIN_DISTINCT_SIDE { block_side(leaper) } else { 1 };
+    let has_grey = Cell::new(false);
     plot.fill(canvas, |cell| {
-        if plot.is_blocked(cell) { BLOCKED } else { map.colour(map.nearest_in(cell)) }
+        if plot.is_blocked(cell) {
+            return BLOCKED;
+        }
+        let moves = map.distance(map.nearest_in(region.blocks_around(cell, block)));
+        has_grey.set(has_grey.get() || moves < 0);
+        if moves < 0 { UNREACHABLE } else { map.colour_of_distance(moves) }
     })?;
     plot.draw_axes(canvas);
     draw_start(canvas, plot.centre(start), (0.4 * plot.square_side()).max(6.0));
@@ -47,12 +63,27 @@ pub fn heat_map(
 
     draw_colour_bar(&mut figure, map);
     figure.add_to_legend("Start", |canvas, at| draw_start(canvas, at, 0.4 * SYMBOL_SIDE));
-    for (label, colour) in [("Blocked", BLOCKED), ("Unreachable", UNREACHABLE)] {
-        if region.squares().any(|square| map.distance(square) < 0 && map.colour(square) == colour) {
-            figure.add_colour_to_legend(label, colour);
-        }
+    if region.squares().any(|square| board.is_blocked(square)) {
+        figure.add_colour_to_legend("Blocked", BLOCKED);
+    }
+    if has_grey.get() {
+        figure.add_colour_to_legend("Unreachable", UNREACHABLE);
+    }
+    if block > 1 {
+        let label = format!("Each {block} × {block} block has the colour of its nearest square");
+        figure.add_to_legend(&label, |_, _| {});
     }
     Ok(figure.into_document())
+}
+
+/// The side of the smallest block that has a reachable square wherever it lies on an open board. It
+/// is 2 for a piece that keeps to one colour, whose map would otherwise be half grey.
+fn block_side(leaper: Leaper) -> i32 {
+    let (a, b) = leaper.legs();
+    let is_lattice_step = |step: &u32| a % step == 0 && b % step == 0;
+    let step = (1..=MAX_BLOCK_SIDE).rfind(is_lattice_step).unwrap_or(1);
+    let keeps_its_colour = (a / step) % 2 == (b / step) % 2;
+    (if keeps_its_colour { 2 * step } else { step }).min(MAX_BLOCK_SIDE).cast_signed()
 }
 
 /// Draws a ring, with a white edge that sets it off from any background.
@@ -63,7 +94,7 @@ fn draw_start(canvas: &mut Canvas, centre: Point, radius: f64) {
 
 fn draw_distances(Figure { canvas, plot, .. }: &mut Figure<'_>, map: &HeatMap) {
     let widest = Font { size: 1.0, colour: INK }.width_of(&map.farthest.to_string());
-    let size = (plot.square_side() * (0.85 / widest).min(0.7)).min(18.0);
+    let size = (plot.square_side() * (LABEL_SHARE / widest).min(0.7)).min(18.0);
     if size < MIN_FONT_SIZE {
         return;
     }
@@ -86,14 +117,12 @@ fn draw_colour_bar(figure: &mut Figure<'_>, map: &HeatMap) {
     let canvas = &mut figure.canvas;
 
     canvas.text(line, Anchor::Start, LEGEND_FONT, CAPTION);
-    canvas.with_crisp_edges(|canvas| {
-        for moves in multiples(cells(distances, MAX_BANDS), 0, map.farthest) {
-            // Each band reaches the end of the bar, and the next one covers all but its start.
-            let left = f64::from(moves) * per_move;
-            let paint = Paint::fill(map.colour_of_distance(moves));
-            canvas.rectangle(corner.offset(left, 0.0), width - left, SYMBOL_SIDE, paint);
-        }
-    });
+    for moves in multiples(cells(distances, MAX_BANDS), 0, map.farthest) {
+        // Each band reaches the end of the bar, and the next one covers all but its start.
+        let left = f64::from(moves) * per_move;
+        let paint = Paint::fill(map.colour_of_distance(moves));
+        canvas.rectangle(corner.offset(left, 0.0), width - left, SYMBOL_SIDE, paint);
+    }
 
     let round = multiples(round_step(per_move, room), 0, map.farthest);
     let is_clear_of_end = |&moves: &i32| f64::from(map.farthest - moves) * per_move >= room;

@@ -103,11 +103,9 @@ impl<'a> Plot<'a> {
     pub fn fill(&self, canvas: &mut Canvas, colour: impl Fn(Region) -> RgbColor) -> io::Result<()> {
         let region = self.region;
         if region.area() <= MAX_SHAPES {
-            canvas.with_crisp_edges(|canvas| {
-                for row in 0..region.height() {
-                    self.fill_row(canvas, row, &colour);
-                }
-            });
+            for row in 0..region.height() {
+                self.fill_row(canvas, row, &colour);
+            }
             return Ok(());
         }
         let longer_side = region.width().max(region.height());
@@ -122,13 +120,20 @@ impl<'a> Plot<'a> {
     }
 
     /// Draws one rectangle for each run of squares that have the same colour.
+    ///
+    /// A viewer leaves a hairline between shapes that only touch. So each rectangle reaches halfway
+    /// into the squares to its right and below it, which are drawn later.
     fn fill_row(&self, canvas: &mut Canvas, row: i32, colour: impl Fn(Region) -> RgbColor) {
+        let end = self.corner.offset(self.width(), self.height());
         let squares = (0..self.region.width()).map(|column| self.region.cell(column, row, 1));
         let coloured: Vec<_> = squares.map(|cell| (cell.first, colour(cell))).collect();
         for run in coloured.chunk_by(|left, right| left.1 == right.1) {
             let (first, colour) = run[0];
-            let width = run.iter().map(|_| self.square_width).sum();
-            canvas.rectangle(self.corner_of(first), width, self.square_height, Paint::fill(colour));
+            let corner = self.corner_of(first);
+            let squares: f64 = run.iter().map(|_| 1.0).sum();
+            let width = ((squares + 0.5) * self.square_width).min(end.x - corner.x);
+            let height = (1.5 * self.square_height).min(end.y - corner.y);
+            canvas.rectangle(corner, width, height, Paint::fill(colour));
         }
     }
 
