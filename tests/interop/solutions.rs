@@ -19,7 +19,11 @@ fn a_plain_bfs_passes_the_default_limits_in_four_languages() {
     let folder = TempDir::new().unwrap();
     let compiled = folder.path().join("solution");
     let compiled = compiled.to_str().unwrap();
-    run("tests/solutions", "c++", &["-O2", "-std=c++17", "-o", compiled, "solution.cpp"]).ok();
+    let guide =
+        std::fs::read_to_string(knight_tests::repository().join("docs/guide/checking.md")).unwrap();
+    let (its_flags, _) = guide.split_once("\ng++ ").unwrap().1.split_once(" -o ").unwrap();
+    let args: Vec<&str> = its_flags.split(' ').chain(["-o", compiled, "solution.cpp"]).collect();
+    run("tests/solutions", "c++", &args).ok();
 
     for (command, limits) in [
         (&[compiled][..], "Limits 1s (4s for a long input) and 256.0 MiB.\n"),

@@ -1,9 +1,14 @@
 // An ordinary right solution: a queue BFS for each case.
+#include <cstdio>
 #include <iostream>
 #include <queue>
 #include <vector>
 
 int main() {
+#if !defined(ONLINE_JUDGE) || !defined(BOJ)
+    // Like many solutions, it reads a file of its own everywhere but at the judge.
+    if (!std::freopen("input.txt", "r", stdin)) return 1;
+#endif
     const int moves[8][2] = {{1, 2}, {2, 1}, {2, -1}, {1, -2}, {-1, -2}, {-2, -1}, {-2, 1}, {-1, 2}};
     int cases, side, start_x, start_y, target_x, target_y;
     std::cin >> cases;
