@@ -36,20 +36,21 @@ tests:
               summary: broken has a bug, or a caller that sends broken messages. See its log.
       - {alertname: KnightFailing, eval_time: 20m, exp_alerts: []}
 
-  - name: busy time is measured against the number of workers
+  - name: workers that are always searching are busy, however little CPU they get
     interval: 1m
     input_series:
-      - {series: 'knight_pool_busy_seconds_total{instance="busy"}', values: 0+110x30}
-      - {series: 'knight_pool_workers{instance="busy"}', values: 2x30}
-      - {series: 'knight_pool_busy_seconds_total{instance="fine"}', values: 0+110x30}
+      - {series: 'knight_pool_busy_workers{instance="starved"}', values: 2x30}
+      - {series: 'knight_pool_busy_seconds_total{instance="starved"}', values: 0+30x30}
+      - {series: 'knight_pool_workers{instance="starved"}', values: 2x30}
+      - {series: 'knight_pool_busy_workers{instance="fine"}', values: 4 0 2 4 0 2 4 0 2 4 0 2 4 0 2 4 0 2 4 0 2 4 0 2 4 0}
       - {series: 'knight_pool_workers{instance="fine"}', values: 4x30}
     alert_rule_test:
       - alertname: KnightWorkersBusy
         eval_time: 25m
         exp_alerts:
-          - exp_labels: {severity: warning, instance: busy}
+          - exp_labels: {severity: warning, instance: starved}
             exp_annotations:
-              summary: The workers of busy are nearly always searching. Add cores or replicas.
+              summary: The workers of starved are nearly always searching. Add cores or replicas.
 
   - name: a server with no searches is not slow
     interval: 1m

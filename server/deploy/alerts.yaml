@@ -18,7 +18,8 @@ groups:
           summary: "{{ $labels.instance }} has a bug, or a caller that sends broken messages. See its log."
 
       - alert: KnightWorkersBusy
-        expr: rate(knight_pool_busy_seconds_total[5m]) / knight_pool_workers > 0.8
+        # Not CPU time, which stays low on a pod that is short of CPU while its searches queue up.
+        expr: avg_over_time(knight_pool_busy_workers[15m]) / knight_pool_workers > 0.8
         for: 15m
         labels: {severity: warning}
         annotations:
