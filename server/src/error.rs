@@ -1,10 +1,6 @@
 //! Why a server could not start.
 
-use std::{
-    error::Error as StdError,
-    io,
-    path::{Path, PathBuf},
-};
+use std::{error::Error as StdError, io, path::PathBuf};
 
 use knight_server_runtime as runtime;
 
@@ -27,7 +23,7 @@ pub enum Error {
     IncompleteTls,
 
     /// A TLS file could not be read, or does not fit the others.
-    #[error("cannot use {} for TLS", shown(path))]
+    #[error("cannot use {} for TLS", knight_pem::file_name(path))]
     Tls {
         /// The file.
         path: PathBuf,
@@ -42,17 +38,6 @@ pub enum Error {
     /// The API's descriptors, which are built in, could not be read.
     #[error("cannot set up reflection")]
     Reflection(#[source] Box<dyn StdError + Send + Sync>),
-}
-
-/// The path for a message, unless it may be the text of a key that was given in place of its file.
-fn shown(path: &Path) -> String {
-    let text = path.display().to_string();
-    let is_file_name = text.len() < 40 || (path.extension().is_some() && !text.contains("-----"));
-    if is_file_name || path.exists() {
-        text
-    } else {
-        "a value that is no file's name (not shown)".into()
-    }
 }
 
 impl Error {

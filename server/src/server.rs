@@ -64,10 +64,11 @@ impl Server {
         self.runtime.metrics().to_text()
     }
 
-    /// Makes [`Self::serve`] also answer `/metrics` and `/health` in plain HTTP on this listener.
+    /// Makes [`Self::serve`] also answer `/metrics` and `/health` in plain HTTP on this listener,
+    /// and on any that were given before.
     #[must_use]
     pub fn with_metrics(self, listener: TcpListener) -> Self {
-        self.runtime.set_admin_listener(listener);
+        self.runtime.add_admin_listener(listener);
         self
     }
 
@@ -98,7 +99,12 @@ impl Server {
     /// Serves until `shutdown` completes or a clone is drained, then drains within the delay and
     /// the grace period. Once this returns or is dropped, every connection is closed.
     pub async fn serve(self, listener: TcpListener, shutdown: impl Future<Output = ()>) {
-        self.runtime.serve(listener, shutdown).await;
+        self.serve_all(vec![listener], shutdown).await;
+    }
+
+    /// Like [`Self::serve`], on several listeners, such as one for IPv4 and one for IPv6.
+    pub async fn serve_all(self, listeners: Vec<TcpListener>, shutdown: impl Future<Output = ()>) {
+        self.runtime.serve(listeners, shutdown).await;
     }
 
     /// Like [`Self::serve`], on a Unix socket.

@@ -17,6 +17,7 @@ const WORK_BUDGET: ByteSize = ByteSize::mib(512);
 const STREAM_WINDOW: ByteSize = ByteSize::kib(256);
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const IDLE_TIMEOUT: Duration = Duration::from_mins(5);
+const MAX_CONNECTION_AGE: Duration = Duration::from_mins(5);
 const DRAIN_DELAY: Duration = Duration::ZERO;
 const GRACE_PERIOD: Duration = Duration::from_secs(10);
 
@@ -92,8 +93,8 @@ pub struct Settings {
         value_parser = parse::up_to::<u32>(CONCURRENCY_CAP as usize)))]
     pub max_streams: u32,
 
-    /// Memory for work in flight, over all calls; the program lowers the default to half of its
-    /// container's memory limit
+    /// Memory for work in flight, over all calls; the program lowers the default to half of the
+    /// memory of its container or machine
     #[cfg_attr(feature = "cli", arg(long, env = "KNIGHT_SERVER_WORK_BUDGET", value_name = "SIZE",
         help_heading = "Limits", default_value_t = WORK_BUDGET))]
     pub work_budget: ByteSize,
@@ -114,6 +115,13 @@ pub struct Settings {
         help_heading = "Limits", default_value = parse::format(IDLE_TIMEOUT),
         value_parser = parse::timeout))]
     pub idle_timeout: Duration,
+
+    /// Time after which a caller is asked to connect again, so that it finds new replicas. Its open
+    /// calls run to their end; 0 is never
+    #[cfg_attr(feature = "cli", arg(long, env = "KNIGHT_SERVER_MAX_CONNECTION_AGE",
+        value_name = "TIME", help_heading = "Limits",
+        default_value = parse::format(MAX_CONNECTION_AGE), value_parser = humantime::parse_duration))]
+    pub max_connection_age: Duration,
 
     /// Time to keep serving after health turns to not serving, for balancers to notice
     #[cfg_attr(feature = "cli", arg(long, env = "KNIGHT_SERVER_DRAIN_DELAY", value_name = "TIME",
@@ -158,6 +166,7 @@ impl Default for Settings {
             stream_window: STREAM_WINDOW,
             handshake_timeout: HANDSHAKE_TIMEOUT,
             idle_timeout: IDLE_TIMEOUT,
+            max_connection_age: MAX_CONNECTION_AGE,
             drain_delay: DRAIN_DELAY,
             grace_period: GRACE_PERIOD,
         }
@@ -208,6 +217,7 @@ impl Settings {
             stream_window_bytes: self.stream_window.as_u64().try_into().unwrap_or(u32::MAX),
             handshake_timeout: self.handshake_timeout,
             idle_timeout: self.idle_timeout,
+            max_connection_age: Some(self.max_connection_age).filter(|age| !age.is_zero()),
             drain_delay: self.drain_delay,
             grace_period: self.grace_period,
             tls,

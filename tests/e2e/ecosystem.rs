@@ -146,3 +146,10 @@ fn silent_sockets_do_not_hold_up_a_health_check() {
     silent[50].set_nonblocking(true).unwrap();
     assert_eq!(silent[50].peek(&mut [0]).unwrap_err().kind(), ErrorKind::WouldBlock);
 }
+
+#[test]
+fn a_caller_of_http_1_gets_a_status_that_it_can_read() {
+    let server = Server::start(&[]);
+    let response = knight_tests::http_get(&server.address, "/", "*/*");
+    assert!(response.starts_with("HTTP/1.1 505 ") && response.ends_with("needs HTTP/2\n"));
+}

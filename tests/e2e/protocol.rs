@@ -36,6 +36,7 @@ async fn what_is_not_grpc_is_refused_in_http() {
         ("GET", "application/grpc", 405),
         ("POST", "application/json", 415),
         ("POST", "application/grpc-web", 415),
+        ("POST", "application/grpc+json", 415),
         ("POST", "application/grpc+proto", 200),
     ] {
         let request = http::Request::builder().method(method).uri(format!("http://test/{SOLVE}"));

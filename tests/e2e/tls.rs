@@ -18,16 +18,16 @@ use tempfile::TempDir;
 use tonic::transport::{Certificate, ClientTlsConfig, Endpoint, Identity};
 
 /// An authority, and a certificate from it for each side.
-struct Pki {
-    authority: CertifiedIssuer<'static, KeyPair>,
-    ca: String,
-    server: [String; 2],
-    caller: [String; 2],
+pub struct Pki {
+    pub authority: CertifiedIssuer<'static, KeyPair>,
+    pub ca: String,
+    pub server: [String; 2],
+    pub caller: [String; 2],
     _folder: TempDir,
 }
 
 impl Pki {
-    fn new(server_name: &str) -> Self {
+    pub fn new(server_name: &str) -> Self {
         let folder = TempDir::new().unwrap();
         let save = |name: &str, pem: String| {
             let path = folder.path().join(name);
@@ -58,12 +58,12 @@ impl Pki {
         }
     }
 
-    fn serve(&self, more_args: &[&str]) -> Server {
+    pub fn serve(&self, more_args: &[&str]) -> Server {
         Server::start(&[&["--cert", &self.server[0], "--key", &self.server[1]], more_args].concat())
     }
 }
 
-fn call(server: &Server, args: &[&str]) -> Finished {
+pub fn call(server: &Server, args: &[&str]) -> Finished {
     client(&[&["--addr", &server.address], args].concat(), SAMPLE)
 }
 
@@ -129,7 +129,7 @@ fn unusable_files_are_named() {
         .fails(1, "127.0.0.1.key for TLS: it holds no PEM certificate");
     serve(&pki.server[0], &pki.caller[1]).fails(1, "caller.key for TLS");
     client(&["--addr", "127.0.0.1:1", "--cacert", "absent.pem"], "")
-        .fails(2, "cannot use absent.pem");
+        .fails(2, "cannot use absent.pem for TLS");
 }
 
 #[test]

@@ -19,6 +19,8 @@ pub struct Config {
     pub handshake_timeout: Duration,
     /// How long a call may go without a request, and a connection without a call.
     pub idle_timeout: Duration,
+    /// About how long a TCP connection takes new calls. `None` is for ever.
+    pub max_connection_age: Option<Duration>,
     /// How long to keep serving after health turns to not serving, so that balancers can notice.
     pub drain_delay: Duration,
     /// How long accepted requests then have to be answered.

@@ -1,6 +1,6 @@
 //! Puts the parts together, and runs them from start-up to shutdown.
 
-use std::{convert::Infallible, future, sync::Arc, time::Duration};
+use std::{convert::Infallible, future, mem, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 use tokio::{io::DuplexStream, net::TcpListener, time};
@@ -27,7 +27,7 @@ pub struct Server {
     tls: Option<Arc<Tls>>,
     shutdown: Shutdown,
     metrics: Arc<Metrics>,
-    admin_listener: Arc<Mutex<Option<TcpListener>>>,
+    admin_listeners: Arc<Mutex<Vec<TcpListener>>>,
     drain_delay: Duration,
     grace_period: Duration,
 }
@@ -54,7 +54,7 @@ impl Server {
             tls,
             shutdown,
             metrics: Arc::new(metrics),
-            admin_listener: Arc::default(),
+            admin_listeners: Arc::default(),
             drain_delay: config.drain_delay,
             grace_period: config.grace_period,
         })
@@ -73,10 +73,12 @@ impl Server {
     }
 
     /// Has [`Self::serve`] also answer `/metrics` and `/health` in plain HTTP on this listener.
-    pub fn set_admin_listener(&self, listener: TcpListener) {
-        if self.admin_listener.lock().replace(listener).is_none() {
+    pub fn add_admin_listener(&self, listener: TcpListener) {
+        let mut listeners = self.admin_listeners.lock();
+        if listeners.is_empty() {
             self.metrics.register_process_metrics();
         }
+        listeners.push(listener);
     }
 
     /// Whether the server was configured with TLS.
@@ -110,9 +112,8 @@ impl Server {
     /// drains. Once this returns or is dropped, every connection is closed.
     pub async fn serve(self, listener: impl Listener, shutdown: impl Future<Output = ()>) {
         let abort_connections = self.connections.abort_on_drop();
-        let admin_listener = self.admin_listener.lock().take();
-        let serve_admin =
-            admin_listener.map(|listener| admin::serve(listener, &self.metrics, &self.shutdown));
+        let admin_listeners = mem::take(&mut *self.admin_listeners.lock());
+        let serve_admin = admin::serve(admin_listeners, &self.metrics, &self.shutdown);
         let serve_calls = async {
             tokio::select! {
                 never = self.accept_connections(listener) => match never {},
@@ -123,7 +124,7 @@ impl Server {
         };
         tokio::select! {
             () = serve_calls => {}
-            never = run_if_some(serve_admin) => match never {},
+            never = serve_admin => match never {},
             never = run_if_some(self.tls.clone().map(Tls::watch_files)) => match never {},
         }
         drop(abort_connections);

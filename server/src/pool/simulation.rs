@@ -159,7 +159,7 @@ const LIGHT_BATCHES: Caller = Caller {
 /// Each is within a tenth of the mean.
 #[track_caller]
 fn assert_equal_shares(times: &[Duration], context: &str) {
-    let mean = times.iter().sum::<Duration>() / times.len().try_into().unwrap();
+    let mean = times.iter().sum::<Duration>() / u32::try_from(times.len()).unwrap();
     let shares: Vec<f64> = times.iter().map(|time| time.div_duration_f64(mean)).collect();
     assert!(shares.iter().all(|share| (0.9..1.1).contains(share)), "{shares:.2?} for {context}");
 }
@@ -203,7 +203,7 @@ fn a_light_call_waits_for_one_heavy_search_however_many_connections_loop_on_them
     let latencies = &simulation.latencies[light];
     assert!(latencies.len() > 300);
     assert!(latencies.iter().max().unwrap() <= &(3 * HEAVY_SEARCH), "{latencies:?}");
-    let mean = latencies.iter().sum::<Duration>() / latencies.len().try_into().unwrap();
+    let mean = latencies.iter().sum::<Duration>() / u32::try_from(latencies.len()).unwrap();
     assert!(mean <= HEAVY_SEARCH.mul_f64(1.1), "{mean:?}");
 }
 

@@ -1,13 +1,15 @@
 //! Reads an HTTP response as gRPC: messages, and then a status.
 
 use futures_util::{Stream, stream};
-use http::{HeaderMap, Response};
+use http::{HeaderMap, HeaderValue, Response};
 use http_body_util::BodyExt;
+use percent_encoding::percent_decode;
 use prost::Message;
 use tonic::{Code, Status, body::Body, metadata::MetadataMap};
 
 use super::{framing::Decoder, gateway};
 
+const MESSAGE: &str = "grpc-message";
 const DETAILS: &str = "grpc-status-details-bin";
 
 /// The response's messages. The stream ends without an error only if the status is `OK`.
@@ -65,5 +67,32 @@ fn status_in(headers: &mut HeaderMap) -> Option<Status> {
             headers.remove(DETAILS);
         }
     }
-    Status::from_header_map(headers)
+    // tonic turns any status into `UNKNOWN` if its message is not UTF-8.
+    let message = headers.remove(MESSAGE);
+    let message = percent_decode(message.as_ref().map_or(&[], HeaderValue::as_bytes));
+    let status = Status::from_header_map(headers)?;
+    let (details, metadata) = (status.details().to_vec().into(), status.metadata().clone());
+    Some(Status::with_details_and_metadata(
+        status.code(),
+        message.decode_utf8_lossy(),
+        details,
+        metadata,
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_that_is_not_utf8_keeps_its_status() {
+        let mut headers = HeaderMap::new();
+        headers.insert("grpc-status", HeaderValue::from_static("7"));
+        headers.insert(MESSAGE, HeaderValue::from_static("acc%E8s refus%C3%A9"));
+        let status = status_in(&mut headers).unwrap();
+        assert_eq!(
+            (status.code(), status.message()),
+            (Code::PermissionDenied, "acc\u{fffd}s refusé")
+        );
+    }
 }

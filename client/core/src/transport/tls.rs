@@ -1,41 +1,25 @@
 //! TLS and mutual TLS, from PEM.
 
-use std::{fmt::Display, io, sync::Arc};
+use std::{fmt::Display, io, sync::Arc, time::SystemTime};
 
 use tokio_rustls::{
     TlsConnector,
-    rustls::{
-        self, ClientConfig, RootCertStore,
-        crypto::ring,
-        pki_types::{
-            CertificateDer, PrivateKeyDer, ServerName,
-            pem::{self, PemObject},
-        },
-    },
+    rustls::{self, ClientConfig, RootCertStore, pki_types::ServerName},
 };
 
 use crate::{error::Error, options::TlsOptions};
 
 pub fn connector(options: &TlsOptions) -> Result<TlsConnector, Error> {
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(match &options.authorities {
-        Some(pem) => certificates(pem).map_err(unusable("authorities"))?,
-        None => rustls_native_certs::load_native_certs().certs,
-    });
-    if roots.is_empty() {
-        let whose = if options.authorities.is_some() { "authorities" } else { "system's roots" };
-        return Err(unusable(whose)("no certificate was found"));
-    }
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds anywhere")]
-    let config = ClientConfig::builder_with_provider(ring::default_provider().into())
+    let config = ClientConfig::builder_with_provider(knight_pem::provider().into())
         .with_safe_default_protocol_versions()
         .map_err(unusable("protocol versions"))?
-        .with_root_certificates(roots);
+        .with_root_certificates(roots(options)?);
     let mut config = match &options.identity {
         None => config.with_no_client_auth(),
         Some((chain, key)) => {
-            let chain = certificates(chain).map_err(unusable("certificate"))?;
-            let key = PrivateKeyDer::from_pem_slice(key).map_err(unusable("key"))?;
+            let chain = knight_pem::chain(chain).map_err(unusable("certificate"))?;
+            let chain = chain.into_iter().map(|certificate| certificate.der).collect();
+            let key = knight_pem::private_key(key).map_err(unusable("key"))?;
             config.with_client_auth_cert(chain, key).map_err(unusable("certificate and key"))?
         }
     };
@@ -53,8 +37,20 @@ pub fn is_failure(error: &(dyn std::error::Error + 'static)) -> bool {
     inner.is_some_and(<dyn std::error::Error + Send + Sync>::is::<rustls::Error>)
 }
 
-fn certificates(pem: &[u8]) -> Result<Vec<CertificateDer<'static>>, pem::Error> {
-    CertificateDer::pem_slice_iter(pem).collect()
+fn roots(options: &TlsOptions) -> Result<RootCertStore, Error> {
+    let mut roots = RootCertStore::empty();
+    let (whose, problem) = if let Some(pem) = &options.authorities {
+        // rustls would trust an authority whatever its dates.
+        let now = SystemTime::now();
+        let authorities = knight_pem::authorities(pem).map_err(unusable("authorities"))?;
+        let valid = authorities.into_iter().filter(|authority| authority.validity.contains(&now));
+        roots.add_parsable_certificates(valid.map(|authority| authority.der));
+        ("authorities", "each has expired, or is not valid yet")
+    } else {
+        roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+        ("system's roots", "no certificate was found")
+    };
+    if roots.is_empty() { Err(unusable(whose)(problem)) } else { Ok(roots) }
 }
 
 fn unusable<E: Display>(what: &str) -> impl FnOnce(E) -> Error {

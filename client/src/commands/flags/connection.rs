@@ -1,7 +1,8 @@
 //! The flags that say where the service is, and how to talk to it.
 
 use std::{
-    fs, io,
+    fmt::Display,
+    fs,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -86,10 +87,11 @@ impl ConnectionFlags {
             .max_pending_bytes(self.max_pending.as_u64().try_into().unwrap_or(usize::MAX))
             .compress(self.compress);
         if let Some(cacert) = &self.cacert {
-            builder = builder.tls_authorities(pem(cacert)?);
+            builder = builder.tls_authorities(pem(cacert, knight_pem::authorities)?);
         }
         if let (Some(cert), Some(key)) = (&self.cert, &self.key) {
-            builder = builder.tls_identity(pem(cert)?, pem(key)?);
+            builder = builder
+                .tls_identity(pem(cert, knight_pem::chain)?, pem(key, knight_pem::private_key)?);
         }
         if let Some(name) = &self.tls_name {
             builder = builder.tls_name(name);
@@ -151,26 +153,15 @@ fn header(text: &str) -> Result<(HeaderName, HeaderValue), &'static str> {
     }
 }
 
-fn pem(path: &Path) -> Result<String> {
-    let read = fs::read_to_string(path).and_then(|text| {
-        if text.contains("-----BEGIN ") {
-            Ok(text)
-        } else {
-            Err(io::Error::other("it is not a PEM file"))
-        }
-    });
-    read.map_err(|error| CommandError::Usage(format!("cannot use {}: {error}", shown(path))))
-}
-
-/// The path for a message, unless it may be the text of a key that was given in place of its file.
-fn shown(path: &Path) -> String {
-    let text = path.display().to_string();
-    let is_file_name = text.len() < 40 || (path.extension().is_some() && !text.contains("-----"));
-    if is_file_name || path.exists() {
-        text
-    } else {
-        "a value that is no file's name (not shown)".into()
-    }
+/// The file's bytes. The library reads them again, but could not say which file is at fault.
+fn pem<T>(path: &Path, parse: fn(&[u8]) -> Result<T, knight_pem::Error>) -> Result<Vec<u8>> {
+    let unusable = |problem: &dyn Display| {
+        let name = knight_pem::file_name(path);
+        CommandError::Usage(format!("cannot use {name} for TLS: {problem}"))
+    };
+    let bytes = fs::read(path).map_err(|error| unusable(&error))?;
+    parse(&bytes).map_err(|error| unusable(&error))?;
+    Ok(bytes)
 }
 
 pub fn positive_duration(text: &str) -> Result<Duration, String> {

@@ -20,7 +20,8 @@ const SUPPORTED: &str = "gzip,identity";
 /// status, so that a stray HTTP health check never sees 200.
 pub fn reject_non_grpc(request: &Request<Body>) -> Option<Response<()>> {
     let is_grpc = |kind: &HeaderValue| {
-        matches!(kind.as_bytes().strip_prefix(b"application/grpc"), Some([] | [b'+' | b';', ..]))
+        let without_parameters = kind.as_bytes().split(|&byte| byte == b';').next();
+        matches!(without_parameters, Some(b"application/grpc" | b"application/grpc+proto"))
     };
     let (code, problem) = if request.method() != Method::POST {
         (StatusCode::METHOD_NOT_ALLOWED, "this is a gRPC service: the method must be POST")

@@ -21,13 +21,13 @@ const TEXT: &str = "text/plain";
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 pub async fn serve(
-    listener: TcpListener,
+    listeners: Vec<TcpListener>,
     metrics: &Arc<Metrics>,
     shutdown: &Shutdown,
 ) -> Infallible {
     let mut scrapes: VecDeque<AbortOnDropHandle<_>> = VecDeque::new();
     loop {
-        let (socket, _) = listener::accept(&listener, &metrics.accept_errors).await;
+        let (socket, _) = listener::accept(&listeners, &metrics.accept_errors).await;
         scrapes.retain(|scrape| !scrape.is_finished());
         if scrapes.len() >= MAX_SCRAPES {
             // The oldest is dropped. Waiting for it would let silent sockets fail a health check.

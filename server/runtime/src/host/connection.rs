@@ -45,6 +45,10 @@ const GO_AWAY_TIMEOUT: Duration = Duration::from_secs(1);
 /// How long after a call has ended its last bytes may still be on their way to a slow reader.
 const DELIVERY_TIMEOUT: Duration = Duration::from_secs(30);
 
+/// Each connection's maximum age varies by this share either way, as gRFC A9 asks. Connections that
+/// were made together are then not all replaced together.
+const AGE_JITTER: f64 = 0.1;
+
 /// All the connections of a server.
 pub struct Connections {
     handler: Arc<CallHandler>,
@@ -55,6 +59,7 @@ pub struct Connections {
     next_local_id: AtomicU64,
     handshake_timeout: Duration,
     idle_timeout: Duration,
+    max_age: Option<Duration>,
     grace_period: Duration,
     handshake_errors: Counter,
     /// Closes every connection gracefully.
@@ -94,6 +99,7 @@ impl Connections {
             next_local_id: AtomicU64::new(0),
             handshake_timeout: config.handshake_timeout,
             idle_timeout: config.idle_timeout,
+            max_age: config.max_connection_age,
             grace_period: config.grace_period,
             handshake_errors: metrics.register(
                 "handshake_errors",
@@ -225,6 +231,7 @@ impl Connections {
             () = &mut keepalive_failed => return info!(%peer, "peer does not answer pings"),
             () = closing.cancelled() => {}
             () = activity.idle(self.idle_timeout, self.idle_timeout) => {}
+            () = time::sleep(self.max_age(peer)) => debug!(%peer, "connection reached its maximum age"),
         }
 
         connection.go_away();
@@ -241,6 +248,14 @@ impl Connections {
             _ = tokio::io::copy(&mut io, &mut sink) => {}
             () = timed_out => {}
         }
+    }
+
+    /// gRPC libraries resolve a name again only when a connection ends, so without an end they would
+    /// never find a new replica. A local connection has no other replica to go to.
+    fn max_age(&self, peer: Peer) -> Duration {
+        let (Some(age), Peer::Tcp(_)) = (self.max_age, peer) else { return Duration::MAX };
+        let factor = 1.0 + AGE_JITTER * (2.0 * fastrand::f64() - 1.0);
+        Duration::try_from_secs_f64(age.as_secs_f64() * factor).unwrap_or(Duration::MAX)
     }
 
     /// Also returns how much longer the caller's certificate is valid, if it presented one.

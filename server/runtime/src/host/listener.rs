@@ -1,6 +1,6 @@
 //! Accepting connections, on a port or a Unix socket.
 
-use std::{io, net::SocketAddr, time::Duration};
+use std::{future, io, net::SocketAddr, task::Poll, time::Duration};
 
 use prometheus_client::metrics::counter::Counter;
 use tokio::{
@@ -13,7 +13,7 @@ use tracing::warn;
 const INITIAL_BACKOFF: Duration = Duration::from_millis(5);
 const MAX_BACKOFF: Duration = Duration::from_secs(1);
 
-/// A TCP or Unix listener. A connection comes with its peer's address, if it has one.
+/// TCP listeners, or a Unix one. A connection comes with its peer's address, if it has one.
 pub trait Listener: Sync {
     type Socket: AsyncRead + AsyncWrite + Send + Unpin + 'static;
 
@@ -22,11 +22,18 @@ pub trait Listener: Sync {
     ) -> impl Future<Output = io::Result<(Self::Socket, Option<SocketAddr>)>> + Send;
 }
 
-impl Listener for TcpListener {
+/// The addresses of one name, such as `127.0.0.1` and `::1`, are served as one.
+impl Listener for Vec<TcpListener> {
     type Socket = TcpStream;
 
     async fn accept_one(&self) -> io::Result<(TcpStream, Option<SocketAddr>)> {
-        let (socket, address) = self.accept().await?;
+        // Starting anywhere keeps a busy listener from starving the others.
+        let (before, after) = self.split_at(fastrand::usize(..=self.len()));
+        let (socket, address) = future::poll_fn(|cx| {
+            let mut polls = after.iter().chain(before).map(|listener| listener.poll_accept(cx));
+            polls.find(Poll::is_ready).unwrap_or(Poll::Pending)
+        })
+        .await?;
         // Nagle's algorithm would hold a small response back for 40 ms.
         _ = socket.set_nodelay(true);
         Ok((socket, Some(address)))

@@ -25,6 +25,7 @@ pub fn config() -> Config {
         stream_window_bytes: 256 << 10,
         handshake_timeout: Duration::from_secs(10),
         idle_timeout: Duration::from_mins(5),
+        max_connection_age: None,
         drain_delay: Duration::ZERO,
         grace_period: Duration::from_secs(10),
         tls: None,

@@ -92,7 +92,7 @@ async fn both_formats_of_the_metrics_spell_each_bucket_alike() {
 async fn a_clone_still_serves_after_a_serve_future_has_been_dropped() {
     let server = server(&config());
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    assert!(server.clone().serve(listener, future::pending()).now_or_never().is_none());
+    assert!(server.clone().serve(vec![listener], future::pending()).now_or_never().is_none());
 
     let call = Caller::connect(&server).await.start(UNARY, &[]).send_last(message(b""));
     assert_eq!(call.finish().await.1.code(), Code::Ok);

@@ -19,7 +19,7 @@ use tracing::{field, info, warn};
 use crate::{bind::Bound, cli::Cli, logs::Logs};
 
 fn main() -> ExitCode {
-    let memory_limit = memory::container_limit();
+    let memory_limit = memory::limit();
     let cli = Cli::parse_with_default_budget(memory::default_work_budget(memory_limit));
     if let Some(command) = cli.command {
         return exit_code(command.run(), io::stderr());
@@ -52,9 +52,9 @@ async fn serve(cli: &Cli, memory_limit: Option<ByteSize>, logs: &Logs) -> anyhow
     signals::on_hangup(on_hangup).context("cannot listen for signals")?;
     let bound = bind::tcp_or_unix(&cli.listen).await?;
     if let Some(address) = &cli.metrics_listen {
-        let listener = bind::tcp(address).await?;
-        info!(address = %listener.local_addr()?, "serving metrics");
-        server = server.with_metrics(listener);
+        let listeners = bind::tcp(address).await?;
+        info!(address = %bind::list(&listeners)?, "serving metrics");
+        server = listeners.into_iter().fold(server, Server::with_metrics);
     }
     let address = bound.address()?;
     if !tls && !bound.is_local()? {
@@ -72,7 +72,7 @@ async fn serve(cli: &Cli, memory_limit: Option<ByteSize>, logs: &Logs) -> anyhow
 
     let serve = async {
         match bound {
-            Bound::Tcp(listener) => server.serve(listener, shutdown).await,
+            Bound::Tcp(listeners) => server.serve_all(listeners, shutdown).await,
             #[cfg(unix)]
             Bound::Unix(listener, _file) => server.serve_unix(listener, shutdown).await,
         }

@@ -1,12 +1,12 @@
-//! The process's memory: fitting the work budget to a container, and returning what is free.
+//! The process's memory: fitting the work budget to what there is, and returning what is free.
 
 use knight_server::{ByteSize, Settings};
 
-/// The memory limit of the process's control group, which is how a container is limited. It is
-/// `None` if there is no limit below the machine's memory.
+/// The memory that the process may use: the machine's, or less if its control group has a limit,
+/// which is how a container is limited.
 #[cfg(target_os = "linux")]
-pub fn container_limit() -> Option<ByteSize> {
-    use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+pub fn limit() -> Option<ByteSize> {
+    use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
     let pid = sysinfo::get_current_pid().ok()?;
     let mut system = System::new().ok()?;
@@ -15,19 +15,22 @@ pub fn container_limit() -> Option<ByteSize> {
         false,
         ProcessRefreshKind::nothing(),
     );
-    Some(ByteSize(system.process(pid)?.cgroup_limits()?.total_memory))
+    system.refresh_memory();
+    let container = system.process(pid).and_then(Process::cgroup_limits).map(|it| it.total_memory);
+    let machine = Some(system.total_memory()).filter(|&bytes| bytes > 0);
+    container.into_iter().chain(machine).min().map(ByteSize)
 }
 
 #[cfg(not(target_os = "linux"))]
-pub fn container_limit() -> Option<ByteSize> {
+pub fn limit() -> Option<ByteSize> {
     None
 }
 
 /// The work budget when none is given. Half of the limit is left for what the budget does not
 /// count, such as connections and the workers' buffers.
-pub fn default_work_budget(container_limit: Option<ByteSize>) -> ByteSize {
+pub fn default_work_budget(limit: Option<ByteSize>) -> ByteSize {
     let usual = Settings::default().work_budget;
-    container_limit.map_or(usual, |limit| usual.min(ByteSize(limit.as_u64() / 2)))
+    limit.map_or(usual, |limit| usual.min(ByteSize(limit.as_u64() / 2)))
 }
 
 /// Starts a thread that returns freed memory to the system every few seconds.
@@ -56,9 +59,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_default_budget_is_at_most_half_of_the_containers_limit() {
+    fn the_default_budget_is_at_most_half_of_the_limit() {
         let budget = |limit: Option<u64>| default_work_budget(limit.map(ByteSize::mib));
         let limits = [Some(64), Some(512), Some(1024), Some(65_536), None];
         assert_eq!(limits.map(budget), [32, 256, 512, 512, 512].map(ByteSize::mib));
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn there_is_a_limit_even_outside_a_container() {
+        let meminfo = std::fs::read_to_string("/proc/meminfo").unwrap();
+        let machine = ByteSize::kib(meminfo.split_whitespace().nth(1).unwrap().parse().unwrap());
+        assert!(limit().is_some_and(|limit| limit <= machine));
     }
 }

@@ -1,11 +1,12 @@
 //! An HTTP/2 connection on top of h2: its settings, and the streams that arrive on it.
 //!
-//! The socket is wrapped in a [`read_budget`] and a [`heartbeat`]. Each stream gets a
+//! After its [`preface`], the socket is wrapped in a [`read_budget`] and a [`heartbeat`]. Each stream gets a
 //! [`receive_buffer`] and a [`responder`], and the [`window`] of all of them grows with the link's
 //! bandwidth-delay product. [`keepalive`] detects a dead peer.
 
 mod heartbeat;
 mod keepalive;
+mod preface;
 mod read_budget;
 mod receive_buffer;
 mod responder;
@@ -89,7 +90,7 @@ pub struct Http2Connection<T> {
     inline_tasks: FuturesUnordered<BoxFuture<'static, ()>>,
 }
 
-type Socket<T> = Heartbeat<Join<BudgetedReader<ReadHalf<T>>, WriteHalf<T>>>;
+type Socket<T> = Heartbeat<Join<BudgetedReader<preface::Checked<ReadHalf<T>>>, WriteHalf<T>>>;
 
 pub struct IncomingStream {
     pub request: Request<Body>,
@@ -129,14 +130,14 @@ impl Http2Server {
         &self,
         io: T,
     ) -> io::Result<Http2Connection<T>> {
-        let (reader, writer) = io::split(io);
+        let (reader, mut writer) = io::split(io);
+        let reader = preface::check(reader, &mut writer).await?;
         let read_budget: Arc<ReadBudget> = Arc::default();
         let reader = BudgetedReader::new(reader, Arc::clone(&read_budget));
         let socket = Heartbeat::new(io::join(reader, writer));
-        let connection = self.builder.handshake(socket).await.map_err(|error| {
-            let problem = "the peer does not speak HTTP/2, or expects TLS";
-            error.into_io().unwrap_or_else(|| io::Error::new(io::ErrorKind::InvalidData, problem))
-        })?;
+        let connection = self.builder.handshake(socket).await;
+        let connection =
+            connection.map_err(|it| it.into_io().unwrap_or_else(preface::not_http2))?;
         Ok(Http2Connection {
             connection,
             read_budget,
