@@ -11,7 +11,7 @@ use crate::{
         single_source,
     },
     board::{BoardSize, Case, Leaper, Square},
-    task::Uncancellable,
+    cancel::Cancel,
 };
 
 /// Gaps under this are looked up, which covers the judge's boards.
@@ -93,8 +93,8 @@ impl KnightTable {
 
 fn trace(size: BoardSize, start: Square, record: impl FnMut(usize, usize, u32)) {
     let graph = Graph::new(size, None, Leaper::KNIGHT);
-    single_source::trace(&mut Bfs::default(), graph, start, &Uncancellable, record)
-        .expect("the task is never cancelled");
+    single_source::trace(&mut Bfs::default(), graph, start, Cancel::never(), record)
+        .expect("the search is never cancelled");
 }
 
 /// A move gains at most 2 along one axis and 3 along both, and always changes colour. Far from

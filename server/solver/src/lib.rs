@@ -7,7 +7,7 @@
 //! use knight_solver::{Board, Leaper, Solver, Square};
 //!
 //! let board = Board::with_blocked(8, 8, [(2, 1), (3, 3)])?;
-//! let mut solver = Solver::new(&board, Leaper::KNIGHT);
+//! let solver = Solver::new(&board, Leaper::KNIGHT);
 //!
 //! // A count is `None` if the target cannot be reached.
 //! assert_eq!(solver.distance((0, 0), (7, 0))?, Some(5));
@@ -31,20 +31,22 @@
 //!
 //! A [`Board`] is a size and its blocked squares, and a [`Leaper`] is a piece. A [`Solver`] answers
 //! questions about one piece on one board. Keep it for as long as you have such questions: it
-//! caches the distance maps that pay for themselves, so later answers come faster. For several
-//! threads, make a solver on each from the same board.
+//! caches the distance maps that pay for themselves, so later answers come faster. Threads may
+//! share one solver, and with it the cache.
 //!
 //! # Invariants
 //!
 //! - Every count is exact, and every route is a shortest one.
 //! - The cache changes only the speed. A case gets the same route whatever was asked before it.
 //! - The cache never costs much more time than it could save, and stays within its memory limit.
+//! - No thread waits for a map that another thread is building.
 //! - Bad input is an [`Error`], never a panic.
 //!
 //! # Inside
 //!
-//! A case goes from `library/solver.rs`, or from the server, to `engine.rs`, which tries the ways
-//! to answer it from the cheapest to the most expensive. Start reading there.
+//! Start at `solver.rs`. `look_up.rs` decides whether a case needs a search, and `search.rs` tries
+//! the ways to search, from the cheapest to the most expensive. `bfs/` has the algorithms, and knows
+//! nothing of `cache/`, which decides what to keep.
 //!
 //! A board is cut into *tiles* of 8x8 squares, each one `u64`. It is tiled twice, in two *grids*
 //! that are offset by half a tile, and every move goes from one grid to the other. A tile's *slot*
@@ -54,48 +56,46 @@
 //! | To change | Read |
 //! |---|---|
 //! | how a search is pruned | `bfs/pruning.rs`, then `narrow_bounds` in `bfs/bidirectional.rs` |
-//! | the bounds that landmarks give to pruning | `cache/bounds.rs` |
+//! | the bounds that landmarks give to pruning | `bfs/landmarks/bounds.rs` |
 //! | the inner loop of the search | `bfs/frontier.rs`, on the tiles of `bfs/bitboard.rs` |
 //! | the pieces | `board/piece.rs`, which lists all that the engine assumes of one |
 //! | which distance maps are built | `cache/admission.rs` |
-//! | which maps are evicted, and who waits for memory | `cache/lru.rs` |
+//! | what is cached, and what is evicted | `cache/mod.rs` |
+//! | which cases of a batch share a search | `batch.rs` |
 //! | a knight's counts on an open board | `knight_table.rs` |
-//! | how the server schedules a search and lends it memory | `task.rs` and `memory.rs` |
+//! | how the server schedules a search and lends it memory | the `pooled` module below |
 
-#![expect(
-    clippy::must_use_candidate,
-    clippy::missing_errors_doc,
-    reason = "they would apply to the hidden module, which is not API"
-)]
-
+mod batch;
 mod bfs;
 mod board;
 mod cache;
-mod engine;
+mod cancel;
+mod distance_map;
+mod error;
 mod knight_table;
-mod library;
+mod look_up;
 mod memory;
-mod task;
+mod search;
+mod solver;
 #[cfg(test)]
 mod tests;
 
 pub use self::{
-    board::{Leaper, MAX_ROUTE_MOVES, MAX_SIDE, Square},
-    library::{Board, DistanceMap, Error, MAX_SEARCH_AREA, Solver},
+    board::{Board, Leaper, MAX_ROUTE_MOVES, MAX_SEARCH_AREA, MAX_SIDE, Square},
+    distance_map::DistanceMap,
+    error::Error,
+    solver::Solver,
 };
 
-/// What `knight-server` needs to run searches on its own threads and within its own memory budget.
-/// It is not part of this crate's API, and any release may change it.
+/// What `knight-server` needs in order to use a [`Solver`] from its own pool of threads, and within
+/// its own memory budget. Like the solver's hidden methods, this is not part of the crate's API, and
+/// any release may change it.
 #[doc(hidden)]
-pub mod internal {
+pub mod pooled {
     pub use crate::{
-        board::{
-            BadCase, Batch, BoardRules, BoardSize, Case, CaseEnd, Leaper, MAX_ROUTE_MOVES,
-            MAX_SIDE, Moves, Obstacles, Query, SearchResult, Solution, Square,
-        },
-        cache::BoardCache,
-        engine::{CacheStats, SearchBuffers, SearchEngine, UNREACHABLE},
-        memory::{MemoryPool, Priority},
-        task::{Interrupted, Task, Uncancellable},
+        batch::Batch,
+        look_up::Options,
+        memory::Memory,
+        search::{Search, Workspace},
     };
 }

@@ -10,13 +10,15 @@
 
 use super::{
     frontier::{Bfs, Graph},
+    landmarks::Bounds,
     pruning::{Corridor, Pruning},
     route::{self, DepthLabels},
+    stored_map::StoredMap,
 };
 use crate::{
-    board::{BadCase, Case, Moves, SearchResult, Solution, Square},
-    cache::{bounds::Bounds, distance_map::CachedMap},
-    task::{Interrupted, Task},
+    Error,
+    board::{Case, Moves, Solution, Square},
+    cancel::Cancel,
 };
 
 /// A full set of landmarks usually gives a lower bound that is within this many moves of the
@@ -30,7 +32,7 @@ pub struct BidirectionalSearch<'a> {
     bfs: &'a mut Bfs,
     /// `Some` if a route is wanted.
     labels: Option<&'a mut DepthLabels>,
-    task: &'a dyn Task,
+    cancel: Cancel<'a>,
     /// Where the frontiers of the latest search met, if they did.
     intersection: Option<Intersection>,
     corridor: CorridorResult,
@@ -74,30 +76,30 @@ impl<'a> BidirectionalSearch<'a> {
         case: Case,
         bfs: &'a mut Bfs,
         labels: Option<&'a mut DepthLabels>,
-        task: &'a dyn Task,
+        cancel: Cancel<'a>,
     ) -> Self {
         Self {
             graph,
             case,
             bfs,
             labels,
-            task,
+            cancel,
             intersection: None,
             corridor: CorridorResult::NotSearched,
         }
     }
 
     /// The fewest moves, if they are at most `upper`.
-    pub fn count_up_to(&mut self, upper: u32) -> Result<Moves, Interrupted> {
+    pub fn count_up_to(&mut self, upper: u32) -> Result<Moves, Error> {
         self.search(Pruning::None, upper, Direction::Bidirectional)
     }
 
     /// Solves the case with one search of the whole board.
-    pub fn solve_unpruned(&mut self) -> SearchResult<Solution> {
-        Ok(match self.search(Pruning::None, u32::MAX, Direction::Bidirectional)? {
+    pub fn solve_unpruned(&mut self) -> Result<Solution, Error> {
+        match self.search(Pruning::None, u32::MAX, Direction::Bidirectional)? {
             Some(moves) if self.labels.is_some() => self.trace_route(moves),
             moves => Ok(moves.into()),
-        })
+        }
     }
 
     /// Solves the case with pruned searches. `heuristic` is a lower bound that ignores obstacles.
@@ -105,9 +107,9 @@ impl<'a> BidirectionalSearch<'a> {
         &mut self,
         heuristic: u32,
         bounds: Option<&Bounds>,
-    ) -> SearchResult<Solution> {
+    ) -> Result<Solution, Error> {
         if bounds.is_some_and(|bounds| bounds.is_unreachable) {
-            return Ok(Ok(None.into()));
+            return Ok(None.into());
         }
         let landmark_lower = bounds.map_or(0, |bounds| bounds.lower);
         let lower = self.round_up(landmark_lower.max(heuristic));
@@ -138,15 +140,15 @@ impl<'a> BidirectionalSearch<'a> {
         };
         match fewest.filter(|_| self.labels.is_some()) {
             Some(moves) => self.route(moves, Pruning::Within(moves, bounds)),
-            None => Ok(Ok(fewest.into())),
+            None => Ok(fewest.into()),
         }
     }
 
     /// Completes a case whose distance was found in the map of one of its endpoints.
-    pub fn solve_by_map(&mut self, fewest: Moves, map: &CachedMap) -> SearchResult<Solution> {
+    pub fn solve_by_map(&mut self, fewest: Moves, map: &StoredMap) -> Result<Solution, Error> {
         match fewest.filter(|_| self.labels.is_some()) {
             Some(moves) => self.route(moves, Pruning::ByMap(moves, map)),
-            None => Ok(Ok(fewest.into())),
+            None => Ok(fewest.into()),
         }
     }
 
@@ -156,10 +158,8 @@ impl<'a> BidirectionalSearch<'a> {
     }
 
     /// Finds a route whose length is known. `pruning` must keep every shortest route.
-    fn route(&mut self, moves: u32, pruning: Pruning) -> SearchResult<Solution> {
-        if let Err(too_long) = route::check_length(moves) {
-            return Ok(Err(too_long));
-        }
+    fn route(&mut self, moves: u32, pruning: Pruning) -> Result<Solution, Error> {
+        route::check_length(moves)?;
         let has_visited = |this: &Self, wanted| {
             this.intersection.is_some_and(|intersection| intersection.visited_routes == wanted)
         };
@@ -169,18 +169,18 @@ impl<'a> BidirectionalSearch<'a> {
             && (has_visited(self, VisitedRoutes::Corridor)
                 || self.search_corridor(moves)?.is_some())
         {
-            return Ok(self.trace_route(moves));
+            return self.trace_route(moves);
         }
         match pruning {
             Pruning::ByMap(_, map) if map.source() == self.case.start => {
-                return Ok(map.route(self.graph, self.case, moves).map(Solution::from));
+                return map.route(self.graph, self.case, moves).map(Solution::from);
             }
             Pruning::ByMap(..) => _ = self.search(pruning, moves, Direction::Forward)?,
             _ if has_visited(self, VisitedRoutes::All) => {}
             _ => _ = self.search(pruning, moves, Direction::Bidirectional)?,
         }
         self.extend_to_target();
-        Ok(self.trace_route(moves))
+        self.trace_route(moves)
     }
 
     /// Continues the start's frontier from the intersection to the target, along the target's depth
@@ -212,7 +212,7 @@ impl<'a> BidirectionalSearch<'a> {
         mut best: u32,
         mut slack: u32,
         bounds: Option<&Bounds>,
-    ) -> Result<u32, Interrupted> {
+    ) -> Result<u32, Error> {
         while lower < best {
             let limit = (best - 2).min(lower.saturating_add(slack));
             (lower, slack) = (limit + 2, slack.saturating_mul(2).saturating_add(2));
@@ -230,7 +230,7 @@ impl<'a> BidirectionalSearch<'a> {
         moves + (moves + u32::from(start != target)) % 2
     }
 
-    fn search_corridor(&mut self, upper: u32) -> Result<Moves, Interrupted> {
+    fn search_corridor(&mut self, upper: u32) -> Result<Moves, Error> {
         let found = match Corridor::between(self.case.ends(), self.graph.leaper) {
             Some(corridor) => {
                 self.search(Pruning::Corridor(corridor), upper, Direction::Bidirectional)?
@@ -249,7 +249,7 @@ impl<'a> BidirectionalSearch<'a> {
         pruning: Pruning,
         upper: u32,
         direction: Direction,
-    ) -> Result<Moves, Interrupted> {
+    ) -> Result<Moves, Error> {
         let (graph, ends, bfs) = (self.graph, self.case.ends(), &mut *self.bfs);
         bfs.begin(graph, &ends);
         if let Some(labels) = &mut self.labels {
@@ -258,7 +258,7 @@ impl<'a> BidirectionalSearch<'a> {
         self.intersection = None;
         let mut depths = [0; 2];
         for moves in 1..=upper {
-            self.task.check_at_step(moves)?;
+            self.cancel.check_at_level(moves)?;
             let side = usize::from(
                 direction == Direction::Bidirectional
                     && bfs.frontier(1).len() < bfs.frontier(0).len(),
@@ -273,7 +273,14 @@ impl<'a> BidirectionalSearch<'a> {
             if bfs.expand(graph, side) {
                 let shared =
                     bfs.frontier(side).iter().map(|&mask| bfs.visited_part(1 - side, mask));
-                let meeting_square = shared.flat_map(|mask| graph.tiling.squares(mask)).next();
+                let mut shared = shared.filter(|mask| mask.bits != 0);
+                // The order of a frontier's tiles depends on whether an open board has a bitboard,
+                // so a route must not depend on that order.
+                let mask = match self.labels {
+                    Some(_) => shared.min_by_key(|mask| mask.tile),
+                    None => shared.next(),
+                };
+                let meeting_square = mask.and_then(|mask| graph.tiling.squares(mask).next());
                 let visited_routes = match pruning {
                     Pruning::Corridor(_) => VisitedRoutes::Corridor,
                     Pruning::Within(limit, _) if moves > limit => VisitedRoutes::Partial,
@@ -293,7 +300,7 @@ impl<'a> BidirectionalSearch<'a> {
     }
 
     /// Follows the depth labels both ways from the intersection of the latest search.
-    fn trace_route(&self, moves: u32) -> Result<Solution, BadCase> {
+    fn trace_route(&self, moves: u32) -> Result<Solution, Error> {
         let (graph, bfs, mut route) = (self.graph, &*self.bfs, route::with_capacity(moves)?);
         let (labels, Intersection { at, depths, .. }) =
             self.labels.as_ref().zip(self.intersection).expect("a search has just found the route");

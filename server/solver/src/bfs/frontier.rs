@@ -35,6 +35,12 @@ impl<'a> Graph<'a> {
         self.sparse_slots().map_or(self.tiling.tiles(), SparseSlots::count)
     }
 
+    /// About how much work a search of the whole board takes. A knight's frontier passes each tile two
+    /// or three times, and longer legs scatter it more.
+    pub fn map_work(self) -> u64 {
+        u64::from(self.leaper.long_leg().clamp(2, 16)) * self.slots() as u64
+    }
+
     /// Where a distance map keeps the entries of a tile that has an open square.
     #[inline]
     pub fn slot(self, tile: usize) -> usize {
@@ -120,6 +126,20 @@ impl Bfs {
         }
     }
 
+    /// Makes an open square a goal of a one-sided search, so that [`Self::expand`] reports reaching it.
+    /// Returns false if it is one already.
+    pub fn add_goal(&mut self, TileMask { tile, bits }: TileMask) -> bool {
+        let [from_start, goals] = self.sides.each_mut().map(|side| &mut side.visited[tile]);
+        if *from_start | *goals == 0 {
+            let BranchlessVec { items, len } = &mut self.visited_tiles;
+            items[*len] = tile;
+            *len += 1;
+        }
+        let is_new = *goals & bits == 0;
+        *goals |= bits;
+        is_new
+    }
+
     #[inline]
     pub fn frontier(&self, side: usize) -> &[TileMask] {
         self.sides[side].frontier.as_slice()
@@ -133,6 +153,11 @@ impl Bfs {
     /// The tile masks expanded since these buffers were made.
     pub fn work(&self) -> u64 {
         self.work
+    }
+
+    /// Counts work that was done by other means.
+    pub fn add_work(&mut self, work: u64) {
+        self.work += work;
     }
 
     /// Prunes a frontier to the tiles for which `keeps` is true.

@@ -6,11 +6,12 @@
 //! keeps every shortest route. One that does not, like the corridor, gives only an upper bound.
 //! `tests/properties.rs` compares the answers with a textbook search.
 
-use super::frontier::{Bfs, Graph};
-use crate::{
-    board::{Leaper, Square},
-    cache::{bounds::Bounds, distance_map::CachedMap},
+use super::{
+    frontier::{Bfs, Graph},
+    landmarks::Bounds,
+    stored_map::StoredMap,
 };
+use crate::board::{Leaper, Square};
 
 /// How a search limits its frontiers.
 #[derive(Clone, Copy)]
@@ -23,7 +24,7 @@ pub enum Pruning<'a> {
     Within(u32, Option<&'a Bounds<'a>>),
     /// Like `Within`, but judged by a distance map of the endpoint that the frontier is heading
     /// for.
-    ByMap(u32, &'a CachedMap),
+    ByMap(u32, &'a StoredMap),
     /// Keeps a corridor between the endpoints. The result is only an upper bound.
     Corridor(Corridor),
 }

@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use super::bitboard::TileMask;
 use crate::{
-    board::{BadCase, BoardSize, Case, Leaper, MAX_ROUTE_MOVES, Route, Square},
+    Error,
+    board::{BoardSize, Case, Leaper, MAX_ROUTE_MOVES, Route, Square},
     knight_table::KnightTable,
 };
 
 /// A route on an open board that the table covers. It is the one that [`walk`] would choose, with
 /// fewer moves tried.
-pub fn by_table(table: &KnightTable, case: Case) -> Result<Route, BadCase> {
+pub fn by_table(table: &KnightTable, case: Case) -> Result<Route, Error> {
     let moves = table.on_board(case);
     let mut route = with_capacity(moves)?;
     let mut here = case.start;
@@ -35,12 +36,12 @@ pub fn by_table(table: &KnightTable, case: Case) -> Result<Route, BadCase> {
     Ok(route)
 }
 
-pub fn check_length(moves: u32) -> Result<(), BadCase> {
-    if moves > MAX_ROUTE_MOVES { Err(BadCase::RouteOverLimit { moves }) } else { Ok(()) }
+pub fn check_length(moves: u32) -> Result<(), Error> {
+    if moves > MAX_ROUTE_MOVES { Err(Error::RouteOverLimit { moves }) } else { Ok(()) }
 }
 
 /// An empty route with capacity for this many moves, or an error if they are over the limit.
-pub fn with_capacity(moves: u32) -> Result<Route, BadCase> {
+pub fn with_capacity(moves: u32) -> Result<Route, Error> {
     check_length(moves)?;
     Ok(Route::with_capacity(moves as usize + 1))
 }

@@ -1,9 +1,15 @@
-//! Single-source search: the distance from one square to every other.
+//! Single-source search: the distance from one square to every other, or to some.
 
-use super::frontier::{Bfs, Graph};
+use foldhash::{HashMap, HashMapExt};
+
+use super::{
+    bitboard::TileMask,
+    frontier::{Bfs, Graph},
+};
 use crate::{
-    board::Square,
-    task::{Interrupted, Task},
+    Error,
+    board::{Moves, Square},
+    cancel::Cancel,
 };
 
 /// Gives `record` the column, row and distance of every square that can be reached.
@@ -11,13 +17,13 @@ pub fn trace(
     bfs: &mut Bfs,
     graph: Graph,
     from: Square,
-    task: &dyn Task,
+    cancel: Cancel,
     mut record: impl FnMut(usize, usize, u32),
-) -> Result<(), Interrupted> {
+) -> Result<(), Error> {
     bfs.begin(graph, &[from]);
     let mut depth = 0;
     while !bfs.frontier(0).is_empty() {
-        task.check_at_step(depth)?;
+        cancel.check_at_level(depth)?;
         for &mask in bfs.frontier(0) {
             let squares = graph.tiling.squares(mask).map(Square::indices);
             squares.for_each(|(x, y)| record(x, y, depth));
@@ -26,4 +32,56 @@ pub fn trace(
         depth += 1;
     }
     Ok(())
+}
+
+/// The targets that [`find_all`] has reached.
+pub struct Found {
+    /// Each target's distance, by its tile and its bit.
+    depths: HashMap<(usize, u64), u32>,
+    /// Whether the search ran out of squares, so that no other target can be reached.
+    is_complete: bool,
+}
+
+impl Found {
+    /// The answer for one of the targets, or `None` if the search stopped before it knew.
+    pub fn moves_to(&self, graph: Graph, target: Square) -> Option<Moves> {
+        let TileMask { tile, bits } = graph.mask(target);
+        let depth = self.depths.get(&(tile, bits)).copied();
+        (depth.is_some() || self.is_complete).then_some(depth)
+    }
+}
+
+/// Searches until it has reached all of some open squares, or has done more than `max_work`.
+pub fn find_all(
+    bfs: &mut Bfs,
+    graph: Graph,
+    from: Square,
+    targets: impl Iterator<Item = Square>,
+    max_work: u64,
+    cancel: Cancel,
+) -> Result<Found, Error> {
+    bfs.begin(graph, &[from]);
+    let wanted = targets.filter(|&target| bfs.add_goal(graph.mask(target))).count();
+    let mut depths = HashMap::with_capacity(wanted);
+    let work_limit = bfs.work().saturating_add(max_work);
+    let (mut depth, mut may_hold_targets) = (0, true);
+    while !bfs.frontier(0).is_empty() {
+        cancel.check_at_level(depth)?;
+        if may_hold_targets {
+            for &mask in bfs.frontier(0) {
+                let TileMask { tile, mut bits } = bfs.visited_part(1, mask);
+                while bits != 0 {
+                    let lowest = bits & bits.wrapping_neg();
+                    depths.insert((tile, lowest), depth);
+                    bits ^= lowest;
+                }
+            }
+        }
+        if depths.len() == wanted || bfs.work() > work_limit {
+            return Ok(Found { depths, is_complete: false });
+        }
+        may_hold_targets = bfs.expand(graph, 0);
+        depth += 1;
+    }
+    Ok(Found { depths, is_complete: true })
 }

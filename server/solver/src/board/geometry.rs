@@ -47,6 +47,7 @@ pub struct BoardSize {
 
 impl BoardSize {
     /// Returns `None` if a side is out of range.
+    #[inline]
     pub const fn new(width: i32, height: i32) -> Option<Self> {
         if 1 <= width && width <= MAX_SIDE && 1 <= height && height <= MAX_SIDE {
             Some(Self { width: width.cast_unsigned(), height: height.cast_unsigned() })

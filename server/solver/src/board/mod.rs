@@ -1,21 +1,139 @@
 //! What a search is asked: boards, pieces and cases.
 
-mod batch;
 mod case;
 mod geometry;
 mod piece;
-mod rules;
+
+use std::{fmt, sync::Arc};
 
 pub use self::{
-    batch::{Batch, Query},
-    case::{BadCase, Case, CaseEnd, Moves, Route, SearchResult, Solution},
+    case::{Case, Moves, Route, Solution},
     geometry::{BoardSize, Square},
     piece::Leaper,
-    rules::{BoardRules, Obstacles},
 };
+use crate::Error;
 
 /// The longest side of a board.
 pub const MAX_SIDE: i32 = 1_000_000_000;
 
 /// The most moves in a route.
 pub const MAX_ROUTE_MOVES: u32 = 100_000;
+
+/// The most squares of a board that has to be searched: 8192x8192.
+///
+/// A knight's counts and routes on an open board need no search if both sides are at least 5, so
+/// such a board may be larger.
+pub const MAX_SEARCH_AREA: u32 = 1 << 26;
+
+/// A rectangle of squares, some of which may be blocked. A piece may jump over a blocked square,
+/// but not land on it. Clones are cheap.
+#[derive(Clone)]
+pub struct Board {
+    pub(crate) size: BoardSize,
+    /// `None` if nothing is blocked.
+    pub(crate) obstacles: Option<Arc<Obstacles>>,
+}
+
+/// The blocked squares of a board, as a list, a bitmap or both.
+pub struct Obstacles {
+    pub list: Vec<Square>,
+    /// Empty, or a bit for every square, row by row and least significant bit first.
+    pub bitmap: Vec<u8>,
+}
+
+impl Board {
+    /// A board with nothing blocked.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::SizeOutOfRange`].
+    #[inline]
+    pub fn open(width: i32, height: i32) -> Result<Self, Error> {
+        let size = BoardSize::new(width, height).ok_or(Error::SizeOutOfRange)?;
+        Ok(Self { size, obstacles: None })
+    }
+
+    /// A board on which the given squares are blocked.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::SizeOutOfRange`], [`Error::AreaOverLimit`], or [`Error::OffBoard`] for one of the
+    /// squares.
+    pub fn with_blocked(
+        width: i32,
+        height: i32,
+        blocked: impl IntoIterator<Item = impl Into<Square>>,
+    ) -> Result<Self, Error> {
+        let size = Self::open(width, height)?.size;
+        if size.area() > MAX_SEARCH_AREA.into() {
+            return Err(Error::AreaOverLimit);
+        }
+        let mut bitmap = vec![0_u8; (size.width() * size.height()).div_ceil(8)];
+        for square in blocked.into_iter().map(Into::into) {
+            let index = size.index_of(square).ok_or(Error::OffBoard(square))?;
+            bitmap[index / 8] |= 1 << (index % 8);
+        }
+        Ok(Self { size, obstacles: None }.with_obstacles(Vec::new(), bitmap))
+    }
+
+    /// A board on which a square is blocked if `is_blocked` says so. It is asked row by row.
+    ///
+    /// ```
+    /// use knight_solver::{Board, Leaper, Solver};
+    ///
+    /// let rows = [b"..##.", b"..##.", b"..##."];
+    /// let board = Board::from_fn(5, 3, |at| rows[at.y as usize][at.x as usize] == b'#')?;
+    /// assert_eq!(Solver::new(&board, Leaper::KNIGHT).distance((0, 0), (4, 0))?, None);
+    /// # Ok::<(), knight_solver::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::SizeOutOfRange`] or [`Error::AreaOverLimit`].
+    pub fn from_fn(
+        width: i32,
+        height: i32,
+        mut is_blocked: impl FnMut(Square) -> bool,
+    ) -> Result<Self, Error> {
+        let squares = (0..height).flat_map(|y| (0..width).map(move |x| Square { x, y }));
+        Self::with_blocked(width, height, squares.filter(|&square| is_blocked(square)))
+    }
+
+    /// The number of columns.
+    #[must_use]
+    pub fn width(&self) -> i32 {
+        self.size.sides().0
+    }
+
+    /// The number of rows.
+    #[must_use]
+    pub fn height(&self) -> i32 {
+        self.size.sides().1
+    }
+
+    /// A board of this size with other blocked squares, and no limit on its area. The listed squares
+    /// must be on the board. The bitmap must be empty, or have a bit for every square, row by row
+    /// and least significant bit first.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_obstacles(&self, list: Vec<Square>, bitmap: Vec<u8>) -> Self {
+        let any_blocked = !list.is_empty() || bitmap.iter().any(|&byte| byte != 0);
+        Self { size: self.size, obstacles: any_blocked.then(|| Obstacles { list, bitmap }.into()) }
+    }
+
+    /// The memory that the blocked squares take.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn bytes(&self) -> usize {
+        self.obstacles.as_ref().map_or(0, |it| size_of_val(&it.list[..]) + it.bitmap.len())
+    }
+}
+
+impl fmt::Debug for Board {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Board")
+            .field("width", &self.width())
+            .field("height", &self.height())
+            .finish_non_exhaustive()
+    }
+}

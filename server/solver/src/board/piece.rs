@@ -8,17 +8,17 @@
 //!    breadth-first order is shortest-route order.
 //! 2. **Moves are symmetric.** The reverse of a move is a move, so d(s, t) = d(t, s).
 //!    `bfs/bidirectional.rs` expands the target's frontier with the same moves as the start's,
-//!    `bfs/route.rs` walks routes backwards, `cache/store.rs` answers from a map of either
-//!    endpoint, and `cache/bounds.rs` needs only one map for each landmark.
+//!    `bfs/route.rs` walks routes backwards, `cache/mod.rs` answers from a map of either
+//!    endpoint, and `bfs/landmarks/` needs only one map for each landmark.
 //! 3. **Every move flips [`Leaper::parity`]**, so the graph is bipartite. A frontier has one parity
 //!    and so lies in one grid of `bfs/bitboard.rs`. All routes between two squares have lengths of
 //!    one parity, so `bfs/bidirectional.rs` moves its bounds in steps of two. Neighbours differ in
 //!    depth by exactly one, so `bfs/route.rs` keeps one bit of each depth. Parity also differs
-//!    between an even column and the next, so `cache/distance_map.rs` keeps 32 entries for a tile's
+//!    between an even column and the next, so `bfs/stored_map.rs` keeps 32 entries for a tile's
 //!    64 squares.
 //! 4. **The moves are (±a, ±b) and (±b, ±a).** The lower bounds [`Leaper::min_moves`] and
-//!    [`Leaper::may_reach`] follow from that, and `engine.rs`, `bfs/pruning.rs` and
-//!    `cache/admission.rs` use them.
+//!    [`Leaper::may_reach`] follow from that, and `search.rs`, `batch.rs` and
+//!    `bfs/pruning.rs` use them.
 //!
 //! `knight_table.rs`, `bfs/greedy.rs` and `moves::knight` are faster paths for [`Leaper::KNIGHT`]
 //! alone. `tests/piece.rs` checks the last three properties.

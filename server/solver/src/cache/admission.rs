@@ -3,44 +3,34 @@
 //!
 //! | A map from | Is admitted when |
 //! |---|---|
-//! | a popular endpoint | the upcoming cases of the batch that share it would cost more than the map |
-//! | a costly endpoint | its past searches have cost as much as the map |
+//! | an endpoint | its past searches have cost as much as the map |
 //! | one side of a wall | searches that found no route have cost as much as the map |
 //! | a landmark | detours have cost two maps, and are a quarter of all searching |
 //!
-//! The first kind is *needed*: it is sure to pay, so its batch will wait for the memory. The other
-//! three follow the break-even rule of the ski rental problem, which needs no knowledge of the
-//! future and so works across requests. But the next cases may be unlike the last, so these maps
-//! are *speculative*, and also need *credit*: together they may cost only what the cache has saved
-//! so far, plus a sixth of the searching.
+//! That is the break-even rule of the ski rental problem, which needs no knowledge of the future and
+//! so works across requests. But the next cases may be unlike the last, so the maps also need
+//! *credit*: together they may cost only what the cache has saved so far, plus a sixth of the
+//! searching.
 //!
 //! All costs are in units of [work](crate::bfs::frontier).
 
-use std::{collections::VecDeque, sync::Arc};
+use std::collections::VecDeque;
 
-use foldhash::HashMap;
-
-use super::build::BatchNeed;
+use super::endpoint_costs::EndpointCosts;
 use crate::{
-    bfs::frontier::Graph,
-    board::{Case, Leaper, Moves, Query, Square},
+    bfs::{frontier::Graph, landmarks::MAX_LANDMARKS},
+    board::{Case, Moves, Square},
 };
 
-/// The most endpoints whose costs are tracked. When the table is full, it is cleared.
-const MAX_TRACKED_ENDPOINTS: usize = 3500;
-
-/// The most popular endpoints that may wait for the build in progress to end.
-const MAX_POPULAR_ENDPOINTS: usize = 32;
-
-/// A search is costly if this many like it cost as much as a map.
-const COSTLY_SEARCHES_PER_MAP: u64 = 16;
+/// The most items that may be waiting to be built.
+const MAX_DUE: usize = 96;
 
 /// A search is local if this many like it cost less than a map. Landmarks are too sparse to help
 /// such a search.
 const LOCAL_SEARCHES_PER_MAP: u64 = 128;
 
 /// This much search work, done or upcoming, gives one unit of credit.
-const SEARCH_WORK_PER_SPECULATION: u64 = 6;
+const SEARCH_WORK_PER_CREDIT: u64 = 6;
 
 /// Allocating a map and filling it in take as long as this much work for each tile.
 pub const STORING_PER_TILE: u64 = 8;
@@ -60,11 +50,28 @@ const RECENT_CASES: u64 = 32;
 /// The size of the sample that is taken of the upcoming cases.
 const SAMPLED_CASES: usize = 16;
 
+/// Something that the cache can build.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Item {
+    /// The distance map of a square, which answers every case that has it as an endpoint.
+    Map(Square),
+    /// One more landmark, at this square.
+    Landmark(Square),
+}
+
+/// What the search that built a map took.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct BuildCost {
+    pub work: u64,
+    pub depth: u32,
+}
+
 /// What one case cost, and what its search found.
 #[derive(Clone, Copy, Debug)]
 pub struct SearchReport<'a> {
-    pub query: Query<'a>,
-    pub leaper: Leaper,
+    pub case: Case,
+    /// The cases that follow it in its batch.
+    pub upcoming: &'a [Case],
     pub work: u64,
     pub moves: Moves,
     /// A lower bound that knows nothing of blocked squares.
@@ -79,8 +86,10 @@ pub struct AdmissionPolicy {
     /// The estimated work of the search that builds a map.
     map_work: u64,
     storing_work: u64,
-    /// The work and the depth of the costliest map.
-    largest_map: (u64, u32),
+    largest_map: BuildCost,
+    may_have_landmarks: bool,
+    /// The items that have been admitted and are not built yet, oldest first.
+    due: VecDeque<Item>,
     cases: u64,
     work: u64,
     /// For the searches before the first landmark: their work, and the sum of their squared
@@ -88,26 +97,19 @@ pub struct AdmissionPolicy {
     unaided: (u64, u64),
     /// A low estimate of what all the cases would have cost without the cache.
     uncached_work: u64,
-    /// What speculative maps have cost.
-    speculated: u64,
+    /// What the admitted maps have cost.
+    spent: u64,
     recent_work: MovingSum,
     recent_gap: MovingSum,
-    work_by_endpoint: HashMap<Square, u64>,
-    /// The largest value in `work_by_endpoint`.
-    max_endpoint_work: u64,
-    /// The endpoints that enough upcoming cases share, in the order that they were found.
-    popular_endpoints: VecDeque<(Square, BatchNeed)>,
+    endpoint_costs: EndpointCosts,
     /// The work of searches that found no route, since they last led to a map.
     unreachable_work: u64,
     /// The work of searches whose route was well over the open-board distance.
     detour_work: u64,
     /// The work of searches since a landmark last fell due.
     since_landmark: u64,
-    /// The work of searches since a batch was last scanned for a popular endpoint.
-    since_scan: u64,
+    /// The landmarks that have been admitted, whether or not they were built.
     landmarks: u64,
-    are_landmarks_full: bool,
-    next_landmark: Option<Square>,
 }
 
 /// An exponential moving sum over about the last [`RECENT_CASES`] values.
@@ -131,21 +133,36 @@ impl MovingSum {
 
 impl AdmissionPolicy {
     pub fn new(graph: Graph) -> Self {
-        // A knight's frontier passes each tile two or three times. Longer legs scatter it more.
-        let visits = graph.leaper.long_leg().clamp(2, 16);
         let (slots, tiles) = (graph.slots() as u64, graph.tiling.tiles() as u64);
-        let map_work = u64::from(visits) * slots;
-        // The build's search buffers cover the blocked tiles too.
-        let storing_work = STORING_PER_TILE * slots + 2 * (tiles - slots);
-        Self { map_work, storing_work, ..Self::default() }
+        Self {
+            map_work: graph.map_work(),
+            // The build's search buffers cover the blocked tiles too.
+            storing_work: STORING_PER_TILE * slots + 2 * (tiles - slots),
+            may_have_landmarks: graph.leaper.long_leg() <= LONGEST_LEG_FOR_LANDMARKS,
+            ..Self::default()
+        }
     }
 
-    pub fn bytes(&self) -> usize {
-        2 * self.work_by_endpoint.capacity() * size_of::<(Square, u64)>()
+    /// The item to build next. It stays first until its build or its refusal is recorded.
+    pub fn first_due(&self) -> Option<Item> {
+        self.due.front().copied()
     }
 
-    pub fn clear_endpoints(&mut self) {
-        (self.work_by_endpoint, self.max_endpoint_work) = (HashMap::default(), 0);
+    /// Records that the first item has been built, which corrects the estimate of a map's work.
+    pub fn record_build(&mut self, cost: BuildCost) {
+        if let Some(Item::Map(source)) = self.due.pop_front() {
+            // The searches that ran during the build must not pay for the same map again.
+            self.endpoint_costs.remove(source);
+        }
+        self.map_work = self.map_work.max(cost.work);
+        self.largest_map = self.largest_map.max(cost);
+    }
+
+    /// Records that there was no memory for the first item. It has to be paid for again, but its
+    /// credit is given back.
+    pub fn record_refusal(&mut self) {
+        self.due.pop_front();
+        self.spent = self.spent.saturating_sub(self.map_cost());
     }
 
     /// Records a case, whether it was a search or a cache hit. Returns a low estimate of what it
@@ -158,19 +175,22 @@ impl AdmissionPolicy {
         uncached_work.max(work)
     }
 
-    pub fn record_search(&mut self, report: SearchReport) {
-        let SearchReport { query, leaper, work, moves, heuristic, meeting_square } = report;
+    /// `landmarks` is the number that the cache has now.
+    pub fn record_search(&mut self, report: SearchReport, landmarks: usize) {
+        let SearchReport { case, upcoming, work, moves, heuristic, meeting_square } = report;
         let uncached_work = self.record_case(work, moves);
-        self.recent_gap.add(gap(&query.case));
+        self.recent_gap.add(case.span());
         if work == 0 {
             return;
         }
-        let has_new_endpoints = self.charge_endpoints(report);
+        let has_new_endpoints = case.ends().map(|end| self.charge(end, work)) == [true; 2];
         let Some(moves) = moves else {
-            // A map from either endpoint rules out all pairs across the same wall.
-            self.unreachable_work += work;
+            // A landmark at either endpoint rules out all pairs across the same wall, so the
+            // searches that run while one is due do not pay for another.
+            self.unreachable_work += if self.due.is_empty() { work } else { 0 };
             if self.unreachable_work >= self.map_work && self.credit(0).is_some() {
-                (self.unreachable_work, self.next_landmark) = (0, Some(query.case.start));
+                self.unreachable_work = 0;
+                self.admit_landmark(case.start, landmarks);
             }
             return;
         };
@@ -183,61 +203,54 @@ impl AdmissionPolicy {
         // endpoint that recurs is better served by a map of its own.
         let is_local = uncached_work < self.map_work / LOCAL_SEARCHES_PER_MAP;
         let is_detour = moves > heuristic + 2 + heuristic / 32;
-        if is_detour
-            && has_new_endpoints
-            && !is_local
-            && leaper.long_leg() <= LONGEST_LEG_FOR_LANDMARKS
-        {
+        if is_detour && has_new_endpoints && !is_local && self.may_have_landmarks {
             self.detour_work += work;
         }
         self.since_landmark += work;
-        if !self.are_landmarks_full && self.is_landmark_due(query.upcoming()) {
+        if landmarks < MAX_LANDMARKS && self.is_landmark_due(upcoming) {
             // A square on one costly route is likely to be on many.
-            self.next_landmark = meeting_square.or(Some(query.case.start));
+            self.admit_landmark(meeting_square.unwrap_or(case.start), landmarks);
             self.since_landmark = 0;
         }
     }
 
-    /// Whether this endpoint will be admitted soon, because a batch needs it.
-    pub fn is_popular(&self, end: Square) -> bool {
-        self.popular_endpoints.iter().any(|&(popular, _)| popular == end)
+    /// Records one search that answered many cases from `source`.
+    pub fn record_sweep(&mut self, source: Square, work: u64) {
+        (self.work, self.uncached_work) = (self.work + work, self.uncached_work + work);
+        self.charge(source, work);
     }
 
-    /// Admits a map for an endpoint: a popular one, or one of `ends` that has been costly.
-    pub fn take_endpoint(&mut self, ends: [Square; 2]) -> Option<(Square, Option<BatchNeed>)> {
-        self.popular_endpoints.retain(|(_, need)| need.is_unmet());
-        let (end, need) = if let Some((end, need)) = self.popular_endpoints.pop_front() {
-            (end, Some(need))
-        } else {
-            let end = self.costly_endpoint(ends)?;
-            self.speculated += self.map_cost();
-            (end, None)
-        };
-        self.work_by_endpoint.remove(&end);
-        // The same work does not pay for a landmark too.
-        self.next_landmark = None;
-        Some((end, need))
+    /// Charges a search to an endpoint, and admits the endpoint's map if that is now paid for. The
+    /// map may overdraw the credit. Returns whether the endpoint is known to be new.
+    fn charge(&mut self, end: Square, work: u64) -> bool {
+        // A board with a few easy cases is not worth a table.
+        if self.work < self.map_work / 2 {
+            return false;
+        }
+        let total = self.endpoint_costs.add(end, work);
+        // One search shows nothing of the next, however much it costs.
+        let is_new = total == work;
+        if !is_new && total >= self.map_cost() && self.credit(0).is_some() {
+            self.endpoint_costs.remove(end);
+            self.admit(Item::Map(end));
+        }
+        is_new
     }
 
-    /// Admits a landmark if one is due, and returns its square.
-    pub fn take_landmark(&mut self) -> Option<Square> {
-        // A landmark can fall due several times while a map is being built, so it is charged only
-        // here.
-        let source = self.next_landmark.take()?;
-        self.landmarks += 1;
-        self.speculated += self.map_cost();
-        Some(source)
+    fn admit_landmark(&mut self, source: Square, built: usize) {
+        let due = self.due.iter().filter(|item| matches!(item, Item::Landmark(_))).count();
+        if built + due < MAX_LANDMARKS && self.admit(Item::Landmark(source)) {
+            self.landmarks += 1;
+        }
     }
 
-    /// A full set needs no more landmarks, until it is evicted.
-    pub fn set_landmarks_full(&mut self, is_full: bool) {
-        self.are_landmarks_full = is_full;
-    }
-
-    /// Corrects the estimate of a map's work, once one has been built.
-    pub fn record_map(&mut self, work: u64, depth: u32) {
-        self.map_work = self.map_work.max(work);
-        self.largest_map = self.largest_map.max((work, depth));
+    fn admit(&mut self, item: Item) -> bool {
+        let is_admitted = self.due.len() < MAX_DUE && !self.due.contains(&item);
+        if is_admitted {
+            self.due.push_back(item);
+            self.spent += self.map_cost();
+        }
+        is_admitted
     }
 
     fn map_cost(&self) -> u64 {
@@ -248,93 +261,19 @@ impl AdmissionPolicy {
     /// before any landmark. It may be less than the real `work`: if only the lucky cases counted,
     /// chance would pass for a saving.
     fn uncached_work(&self, work: u64, moves: u32) -> u64 {
-        let (map_work, depth) = self.largest_map;
+        let BuildCost { work: map_work, depth } = self.largest_map;
         let (unaided_work, squares) = self.unaided;
         let as_before = u64::from(moves).pow(2).saturating_mul(unaided_work) / squares.max(1);
         scaled(map_work / 2, moves.into(), depth.into()).max(work).min(as_before)
     }
 
-    /// The work that may still go to speculative maps, assuming that `upcoming_work` saves at the
+    /// The work that may still go to maps, assuming that `upcoming_work` saves at the
     /// same rate as past work. Returns `None` while the policy is in debt.
     fn credit(&self, upcoming_work: u64) -> Option<u64> {
         let earned =
-            self.uncached_work.saturating_sub(self.work) + self.work / SEARCH_WORK_PER_SPECULATION;
+            self.uncached_work.saturating_sub(self.work) + self.work / SEARCH_WORK_PER_CREDIT;
         let to_come = earned.saturating_mul(upcoming_work) / self.work.max(1);
-        earned.saturating_add(to_come).checked_sub(self.speculated)
-    }
-
-    /// The endpoint whose searches have cost as much as a map. Its map may overdraw the credit.
-    fn costly_endpoint(&self, ends: [Square; 2]) -> Option<Square> {
-        if self.max_endpoint_work < self.map_work || self.credit(0).is_none() {
-            return None;
-        }
-        let costs =
-            ends.into_iter().filter_map(|end| Some((end, *self.work_by_endpoint.get(&end)?)));
-        costs.max_by_key(|it| it.1).filter(|it| it.1 >= self.map_work).map(|(end, _)| end)
-    }
-
-    /// Charges a search to its endpoints, and returns whether both are new.
-    fn charge_endpoints(&mut self, report: SearchReport) -> bool {
-        let SearchReport { query, work, .. } = report;
-        if self.work_by_endpoint.len() >= MAX_TRACKED_ENDPOINTS {
-            self.work_by_endpoint.clear();
-            self.max_endpoint_work = 0;
-        }
-        // A request with a few easy cases is not worth a table.
-        let is_tracking = self.work >= self.map_work / 2;
-        let totals = is_tracking.then(|| query.case.ends().map(|end| self.add_cost(end, work)));
-        self.since_scan += work;
-        // Consecutive cases with one endpoint suggest a long run, whose cheap searches add up.
-        let is_in_run = query
-            .upcoming()
-            .first()
-            .is_some_and(|next| next.start == query.case.start || next.target == query.case.target);
-        let unscanned_work = if is_in_run { self.since_scan } else { work };
-        let is_scan_due = unscanned_work >= self.map_work / COSTLY_SEARCHES_PER_MAP
-            || totals.iter().flatten().any(|&total| total >= self.map_work);
-        if is_scan_due {
-            self.since_scan = 0;
-        }
-        if is_scan_due && let Some(popular) = self.find_popular_endpoint(report) {
-            if !self.is_popular(popular.0) && self.popular_endpoints.len() < MAX_POPULAR_ENDPOINTS {
-                self.popular_endpoints.push_back(popular);
-            }
-            return false;
-        }
-        totals == Some([work; 2])
-    }
-
-    fn add_cost(&mut self, end: Square, work: u64) -> u64 {
-        let cost = self.work_by_endpoint.entry(end).or_default();
-        *cost += work;
-        self.max_endpoint_work = self.max_endpoint_work.max(*cost);
-        *cost
-    }
-
-    /// The endpoint of a search whose upcoming cases would soonest cost more than a map.
-    fn find_popular_endpoint(&self, report: SearchReport) -> Option<(Square, BatchNeed)> {
-        let SearchReport { query, leaper, work, heuristic, .. } = report;
-        let (batch, index) = query.batch?;
-        let cost = |case: &Case| {
-            let least = leaper.min_moves(case.start.gap(case.target)).unwrap_or(0);
-            scaled(work, least.into(), heuristic.into())
-        };
-        // This limit keeps the scan to a small part of the time that the search took.
-        let upcoming = query.upcoming().iter().take(work.try_into().unwrap_or(usize::MAX));
-        let is_popular = |&end: &Square| {
-            let sharing = upcoming
-                .clone()
-                .filter(|case| case.ends().contains(&end) && case.size == query.case.size);
-            let mut sum = 0;
-            sharing.map(cost).position(|cost| {
-                sum += cost;
-                sum >= self.map_cost()
-            })
-        };
-        let popular = query.case.ends().map(|end| is_popular(&end).map(|cases| (cases, end)));
-        let (_, end) = popular.into_iter().flatten().min_by_key(|&(cases, _)| cases)?;
-        let reach = self.map_cost().max(work).try_into().unwrap_or(usize::MAX);
-        Some((end, BatchNeed { batch: Arc::downgrade(batch), index, reach }))
+        earned.saturating_add(to_come).checked_sub(self.spent)
     }
 
     /// Whether to add a landmark. Upcoming cases count too, since an early landmark saves the most.
@@ -347,7 +286,7 @@ impl AdmissionPolicy {
         is_wanted && {
             // A few costly cases in a row promise no more than the average.
             let each = self.recent_work.mean().min(self.work / self.cases.max(1));
-            let upcoming_work = self.like_recent_cases(upcoming) * each;
+            let upcoming_work = self.equivalent_recent_cases(upcoming) * each;
             let needed = (self.landmarks + 1) * MAPS_OF_SEARCHING_PER_LANDMARK * self.map_work;
             self.work + upcoming_work >= needed
                 && self.credit(upcoming_work) >= Some(self.map_cost())
@@ -356,18 +295,13 @@ impl AdmissionPolicy {
 
     /// The number of recent cases that would cost as much as the upcoming ones, judged by their
     /// gaps.
-    fn like_recent_cases(&self, upcoming: &[Case]) -> u64 {
+    fn equivalent_recent_cases(&self, upcoming: &[Case]) -> u64 {
         let usual = (self.recent_gap.sum / self.recent_gap.cases.max(1)).max(1);
         let step = upcoming.len().div_ceil(SAMPLED_CASES).max(1);
         let sample = upcoming.iter().skip(step / 2).step_by(step);
-        let areas = sample.map(|case| gap(case).min(2 * usual).pow(2));
+        let areas = sample.map(|case| case.span().min(2 * usual).pow(2));
         areas.fold(0, u64::saturating_add) / usual.pow(2) * step as u64
     }
-}
-
-fn gap(case: &Case) -> u64 {
-    let (dx, dy) = case.start.gap(case.target);
-    dx.max(dy).into()
 }
 
 /// The work of searching to depth `part`, given that of searching to depth `whole`. A search covers

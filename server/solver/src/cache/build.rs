@@ -1,111 +1,87 @@
-//! Building one admitted map, a step at a time, and making it ready for its role.
+//! Building one item for the cache, in steps of a fraction of a millisecond.
 
-use std::sync::Weak;
-
-use super::{
-    distance_map::{CachedMap, MapBuilder},
-    landmarks::{Landmarks, UnpackedLandmarks},
-    lru::BuildPermit,
-};
+use super::admission::{BuildCost, Item};
 use crate::{
-    bfs::frontier::Graph,
-    board::{Batch, Square},
-    memory::Reserved,
+    bfs::{
+        frontier::Graph,
+        landmarks::{LandmarkJoin, Landmarks},
+        stored_map::{MapBuilder, StoredMap},
+    },
+    memory::Memory,
 };
 
-/// A map that has been admitted. Any worker may take the job, do a step, and put it back.
-pub struct BuildJob {
-    pub builder: Reserved<MapBuilder>,
-    pub role: MapRole,
-    /// This comes after the builder, so that the memory is free before the next build is woken.
-    pub permit: BuildPermit,
-}
-
-/// What a map is for.
-pub enum MapRole {
-    /// To answer cases that have its source as an endpoint. `Some` if a batch needs it.
-    Endpoint(Option<BatchNeed>),
-    /// To join these landmarks.
-    Landmark(UnpackedLandmarks),
-}
-
-/// The cases of a batch among which a popular endpoint was found.
-#[derive(Debug)]
-pub struct BatchNeed {
-    pub batch: Weak<Batch>,
-    /// The case whose search led to the map.
-    pub index: usize,
-    /// How many cases on either side of it the map answers. The limit keeps the scan cheaper than
-    /// the map.
-    pub reach: usize,
-}
-
-/// A finished job, ready to be cached.
-pub struct BuiltMap {
-    pub product: Product,
-    pub work: u64,
-    pub depth: u32,
-    pub permit: BuildPermit,
+/// An unfinished item. It holds all its own buffers, so any thread can do the next step.
+pub enum Build {
+    /// Searching from an endpoint.
+    Map(MapBuilder),
+    /// Searching from a new landmark.
+    LandmarkMap(MapBuilder, LandmarkJoin),
+    /// Adding the new landmark's map to the others.
+    LandmarkJoin(StoredMap, BuildCost, LandmarkJoin),
 }
 
 pub enum Product {
-    Endpoint(Reserved<CachedMap>),
+    Map(StoredMap),
+    /// The new set, which replaces the old.
     Landmarks(Landmarks),
 }
 
-impl BuildJob {
-    pub fn source(&self) -> Square {
-        self.builder.source()
-    }
-
-    /// The most memory that the job can hold after its next step.
-    pub fn bytes_needed(&self, graph: Graph) -> usize {
-        let for_role = match &self.role {
-            MapRole::Endpoint(_) => 0,
-            MapRole::Landmark(landmarks) => landmarks.bytes_to_add(graph),
-        };
-        self.builder.bytes_needed(graph).saturating_add(for_role)
-    }
-
-    /// This takes a while on a large board, so it is done before the cache is locked.
-    pub fn finish(self, graph: Graph) -> BuiltMap {
-        let Reserved { value: builder, mut reservation } = self.builder;
-        let (work, depth) = (builder.work(), builder.depth());
-        let map = builder.finish();
-        let product = match self.role {
-            MapRole::Landmark(landmarks) => {
-                Product::Landmarks(landmarks.with(map, graph, &mut reservation))
-            }
-            MapRole::Endpoint(need) => {
-                if let Some(need) = need {
-                    need.answer_from(&map, graph);
-                }
-                Product::Endpoint(reservation.split(map.bytes()).holding(map))
-            }
-        };
-        BuiltMap { product, work, depth, permit: self.permit }
-    }
+#[expect(clippy::large_enum_variant, reason = "a step costs far more than moving its result")]
+pub enum Step {
+    Paused(Build),
+    Finished(Product, BuildCost),
+    /// There was no memory for the item.
+    Abandoned,
 }
 
-impl BatchNeed {
-    /// False once the batch has ended, or an earlier map has answered the case.
-    pub fn is_unmet(&self) -> bool {
-        self.batch.upgrade().is_some_and(|batch| batch.answer(self.index).is_none())
+impl Build {
+    /// Returns `None` if there is no memory for the item.
+    pub fn start(
+        item: Item,
+        landmarks: Option<&Landmarks>,
+        graph: Graph,
+        memory: &dyn Memory,
+    ) -> Option<Self> {
+        Some(match item {
+            Item::Map(source) => Self::Map(MapBuilder::new(source, graph, memory)?),
+            Item::Landmark(source) => Self::LandmarkMap(
+                MapBuilder::new(source, graph, memory)?,
+                LandmarkJoin::new(landmarks, graph, memory)?,
+            ),
+        })
     }
 
-    /// Earlier cases are answered too, since other workers may not have reached them yet.
-    fn answer_from(&self, map: &CachedMap, graph: Graph) {
-        let Some(batch) = self.batch.upgrade() else { return };
-        let (cases, source) = (batch.cases(), map.source());
-        let first = self.index.saturating_sub(self.reach);
-        let end = self.index.saturating_add(self.reach).min(cases.len());
-        for (index, &case) in (first..).zip(&cases[first..end]) {
-            if (case.start == source || case.target == source)
-                && case.size == graph.tiling.size()
-                && case.ends().iter().all(|&end| graph.is_open(end))
-            {
-                batch.set_answer(index, map.moves_for(graph, case));
+    pub fn item(&self) -> Item {
+        match self {
+            Self::Map(builder) => Item::Map(builder.source()),
+            Self::LandmarkMap(builder, _) => Item::Landmark(builder.source()),
+            Self::LandmarkJoin(map, ..) => Item::Landmark(map.source()),
+        }
+    }
+
+    pub fn step(mut self, graph: Graph, memory: &dyn Memory) -> Step {
+        let is_stage_done = match &mut self {
+            Self::Map(builder) | Self::LandmarkMap(builder, _) => builder.step(graph, memory),
+            Self::LandmarkJoin(map, _, join) => Some(join.step(map, graph)),
+        };
+        match (is_stage_done, self) {
+            (None, _) => Step::Abandoned,
+            (Some(false), build) => Step::Paused(build),
+            (Some(true), Self::Map(builder)) => {
+                let cost = cost_of(&builder);
+                Step::Finished(Product::Map(builder.finish()), cost)
+            }
+            (Some(true), Self::LandmarkMap(builder, join)) => {
+                let cost = cost_of(&builder);
+                Step::Paused(Self::LandmarkJoin(builder.finish(), cost, join))
+            }
+            (Some(true), Self::LandmarkJoin(map, cost, join)) => {
+                Step::Finished(Product::Landmarks(join.finish(map, graph, memory)), cost)
             }
         }
     }
+}
+
+fn cost_of(builder: &MapBuilder) -> BuildCost {
+    BuildCost { work: builder.work(), depth: builder.depth() }
 }

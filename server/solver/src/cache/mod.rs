@@ -1,197 +1,197 @@
-//! The cache of distance maps, which lets the cases of one board and piece share their searches.
+//! What a solver keeps from one question to the next: distance maps and landmarks.
 //!
-//! - [`distance_map`] is the distance from one square to all. The map of a start or a target
-//!   answers every case with that endpoint.
-//! - [`landmarks`] are maps from other squares, which give [`bounds`] to the remaining searches.
-//! - [`admission`] decides which maps are worth their cost, and [`build`] builds one.
-//! - [`store`] keeps one board size's maps, and decides whether a case hits, builds, searches or
-//!   parks.
-//! - [`lru`] shares memory between all boards.
+//! Searches read the cache and report what they cost. [`admission`] turns those reports into a queue
+//! of [`Item`]s that have been paid for, and [`build`] builds the first of them, a step at a time.
+//! No search waits for a build: until an item is complete, cases are searched without it.
 //!
-//! Many workers may use one [`BoardCache`] at once. Its lock is never held during a search or a
-//! step of a build, and no worker waits for another: a case that needs another's result is parked.
+//! To cache something new, add a variant to [`Item`], admit it in `admission.rs`, give it a
+//! [`Build`] and a [`Product`], and return it from [`Cache::find`].
 
 pub mod admission;
-pub mod bounds;
 mod build;
-pub mod distance_map;
-pub mod landmarks;
-mod lazy_bitboard;
-pub mod lru;
-mod packed_landmarks;
-mod store;
+mod endpoint_costs;
 
-use std::{mem, sync::Arc};
+use std::{
+    mem,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+};
 
+use foldhash::HashMap;
 use parking_lot::Mutex;
 
+pub use self::admission::SearchReport;
 use self::{
-    admission::SearchReport,
-    build::BuildJob,
-    distance_map::CachedMap,
-    landmarks::Landmarks,
-    lazy_bitboard::LazyBitboard,
-    lru::{Lru, Tick},
-    store::{MapStore, Plan},
+    admission::{AdmissionPolicy, Item},
+    build::{Build, Product, Step},
 };
 use crate::{
-    bfs::{bitboard::Bitboard, frontier::Graph},
-    board::{BoardRules, Case, Moves, Query},
-    memory::{MemoryPool, Reserved},
-    task::{Interrupted, Task},
+    bfs::{frontier::Graph, landmarks::Landmarks, stored_map::StoredMap},
+    board::{Case, Moves, Square},
+    memory::{Lease, Memory},
 };
 
-/// With no obstacles, each case may have a board size of its own. This many sizes have a store.
-const MAX_SIZES: usize = 8;
-
-/// The bitboard and the cached distance maps of one board and piece.
-pub struct BoardCache {
-    rules: BoardRules,
-    bitboard: LazyBitboard,
-    memory: Arc<dyn MemoryPool>,
-    /// The most recently used store is last.
-    stores: Mutex<Vec<MapStore>>,
+pub struct Cache {
+    memory: Box<dyn Memory>,
+    /// This is never locked during a search or a step of a build. The first search fills it in.
+    state: Mutex<Option<Box<State>>>,
+    /// The build in progress. The thread that is doing a step has it locked.
+    build: Mutex<Option<Build>>,
+    /// Whether the policy's queue has an item, to be read without a lock.
+    has_build_due: AtomicBool,
 }
 
-/// What the cache had for a case.
-pub enum Lookup<'a> {
-    /// The answer, and the map that gave it if that is still cached.
-    Hit(Moves, Option<Arc<Reserved<CachedMap>>>),
-    /// The case needs a search, which these landmarks can prune.
-    Miss(SearchGuard<'a>, Option<Arc<Landmarks>>),
-    /// The time went to a step of a build instead, so the case must be asked again.
-    BuildStep { is_last: bool },
+struct State {
+    policy: AdmissionPolicy,
+    /// Each map by its source, with the number of the build that was the latest at its last use.
+    maps: HashMap<Square, (Arc<StoredMap>, u64)>,
+    landmarks: Option<Arc<Landmarks>>,
+    /// The number of builds that have ended, with or without a product.
+    builds: u64,
 }
 
-/// Marks a search as in progress until it is dropped, and then gives its report to the cache.
-pub struct SearchGuard<'a> {
-    cache: &'a BoardCache,
-    store: Option<Tick>,
-    case: Case,
-    pub report: Option<SearchReport<'a>>,
+/// What the cache has for a case.
+pub enum Cached {
+    /// The answer, and the map of the endpoint that gave it.
+    Map(Moves, Arc<StoredMap>),
+    Landmarks(Arc<Landmarks>),
 }
 
-/// Ends a step of a build when it is dropped, so that even a panic leaves no case parked for ever.
-struct StepGuard<'a> {
-    cache: &'a BoardCache,
-    store: Option<Tick>,
-    unfinished: Option<Box<BuildJob>>,
-}
-
-impl BoardCache {
-    /// An empty cache, whose maps take their memory from `memory`.
-    pub fn new(rules: BoardRules, memory: &Arc<dyn MemoryPool>) -> Self {
+impl Cache {
+    pub fn new(memory: Box<dyn Memory>) -> Self {
         Self {
-            rules,
-            bitboard: LazyBitboard::default(),
-            memory: Arc::clone(memory),
-            stores: Mutex::default(),
+            memory,
+            state: Mutex::default(),
+            build: Mutex::default(),
+            has_build_due: AtomicBool::new(false),
         }
     }
 
-    /// The board and piece.
-    pub fn rules(&self) -> &BoardRules {
-        &self.rules
+    /// The case's endpoints must be open.
+    pub fn find(&self, graph: Graph, case: Case) -> Option<Cached> {
+        let mut state = self.state.lock();
+        let State { policy, maps, landmarks, builds } = &mut **state.as_mut()?;
+        for end in case.ends() {
+            if let Some((map, last_used)) = maps.get_mut(&end) {
+                *last_used = *builds;
+                let moves = map.moves_to(graph, case.other_end(end));
+                policy.record_case(0, moves);
+                return Some(Cached::Map(moves, Arc::clone(map)));
+            }
+        }
+        landmarks.clone().map(Cached::Landmarks)
     }
 
-    /// Drops the maps and any build, to free their memory. One that a worker is using goes when
-    /// that worker has finished its step or its search. Later cases may build maps again.
+    pub fn record_search(&self, graph: Graph, report: SearchReport) {
+        self.update(graph, |state| {
+            let landmarks = state.landmarks.as_ref().map_or(0, |landmarks| landmarks.len());
+            state.policy.record_search(report, landmarks);
+        });
+    }
+
+    pub fn record_sweep(&self, graph: Graph, source: Square, work: u64) {
+        self.update(graph, |state| state.policy.record_sweep(source, work));
+    }
+
+    pub fn has_build_due(&self) -> bool {
+        self.has_build_due.load(Relaxed)
+    }
+
+    /// See [`Solver::build_step`](crate::Solver::build_step).
+    pub fn build_step(&self, graph: Graph) -> Option<bool> {
+        let mut in_progress = self.build.try_lock()?;
+        let paused = in_progress.take();
+        let (item, landmarks) = self.update(graph, State::next_item)?;
+        let memory = MemoryFor { item, cache: self };
+        // A build that began before the cache was cleared is no longer the first in the queue.
+        let build = paused.filter(|build| build.item() == item);
+        let build = build.or_else(|| Build::start(item, landmarks.as_deref(), graph, &memory));
+        let step = build.map_or(Step::Abandoned, |build| build.step(graph, &memory));
+
+        self.update(graph, |state| match step {
+            _ if state.policy.first_due() != Some(item) => Some(false),
+            Step::Paused(build) => {
+                *in_progress = Some(build);
+                Some(false)
+            }
+            Step::Finished(product, cost) => {
+                state.policy.record_build(cost);
+                state.builds += 1;
+                match product {
+                    Product::Map(map) => {
+                        state.maps.insert(map.source(), (map.into(), state.builds));
+                    }
+                    Product::Landmarks(landmarks) => state.landmarks = Some(landmarks.into()),
+                }
+                Some(true)
+            }
+            Step::Abandoned => {
+                state.policy.record_refusal();
+                state.builds += 1;
+                Some(false)
+            }
+        })
+    }
+
     pub fn clear(&self) {
-        let stores = mem::take(&mut *self.stores.lock());
-        drop(stores);
+        let state = self.state.lock().take();
+        // A build that a thread is working on is dropped by that thread, at the end of its step.
+        let build = self.build.try_lock().and_then(|mut build| build.take());
+        drop((state, build));
     }
 
-    /// The first search builds the bitboard. An open board has none.
-    pub(crate) fn bitboard(&self, task: &dyn Task) -> Result<Option<&Bitboard>, Interrupted> {
-        self.rules
-            .obstacles
-            .as_ref()
-            .map(|obstacles| self.bitboard.get(obstacles, task))
-            .transpose()
+    fn update<T>(&self, graph: Graph, change: impl FnOnce(&mut State) -> T) -> T {
+        let mut state = self.state.lock();
+        let state = state.get_or_insert_with(|| State::new(graph).into());
+        let result = change(state);
+        self.has_build_due.store(state.policy.first_due().is_some(), Relaxed);
+        result
+    }
+}
+
+impl State {
+    fn new(graph: Graph) -> Self {
+        let policy = AdmissionPolicy::new(graph);
+        Self { policy, maps: HashMap::default(), landmarks: None, builds: 0 }
     }
 
-    pub(crate) fn look_up(
-        &self,
-        lru: &Arc<Lru>,
-        graph: Graph,
-        query: Query,
-        task: &dyn Task,
-    ) -> Result<Lookup<'_>, Interrupted> {
-        let mut stores = self.stores.lock();
-        let store = self.store_for(&mut stores, lru, graph);
-        let id = store.as_deref().map(MapStore::id);
-        let plan = store.map_or(Plan::Search(None), |store| store.plan(graph, query, task));
-        drop(stores);
-        match plan {
-            Plan::Hit(moves, map) => Ok(Lookup::Hit(moves, map)),
-            Plan::Search(landmarks) => {
-                let guard = SearchGuard { cache: self, store: id, case: query.case, report: None };
-                Ok(Lookup::Miss(guard, landmarks))
+    /// The item to build, and the landmarks that a new landmark would join.
+    fn next_item(&mut self) -> Option<(Item, Option<Arc<Landmarks>>)> {
+        Some((self.policy.first_due()?, self.landmarks.clone()))
+    }
+
+    /// Removes something for the sake of `item`, and returns it to be dropped.
+    ///
+    /// A map goes only if it has been unused since the last build ended, so that busy maps do not
+    /// take turns to evict each other. Landmarks only shorten searches, so they make way for a map.
+    fn evict_for(&mut self, item: Item) -> Option<Arc<dyn Send + Sync>> {
+        let by_age = self.maps.iter().map(|(&source, &(_, last_used))| (last_used, source));
+        match by_age.min_by_key(|&(last_used, source)| (last_used, source.y, source.x)) {
+            Some((last_used, source)) if last_used < self.builds => {
+                Some(self.maps.remove(&source)?.0)
             }
-            Plan::Build(job) => Ok(Lookup::BuildStep { is_last: self.step(id, job, graph, task)? }),
-            Plan::Park => Err(Interrupted::Parked),
-        }
-    }
-
-    /// Finds or makes the store for a graph's size. A new one replaces the least recently used
-    /// that has no maps, or failing that, no build.
-    fn store_for<'a>(
-        &self,
-        stores: &'a mut Vec<MapStore>,
-        lru: &Arc<Lru>,
-        graph: Graph,
-    ) -> Option<&'a mut MapStore> {
-        if let Some(index) = stores.iter().rposition(|store| store.size() == graph.tiling.size()) {
-            stores[index..].rotate_left(1);
-        } else {
-            if stores.len() == MAX_SIZES {
-                let replaceable = stores.iter().enumerate().filter(|(_, it)| !it.is_building());
-                let (index, _) = replaceable.min_by_key(|(_, store)| store.has_maps())?;
-                stores.remove(index);
-            }
-            stores.reserve_exact(1);
-            stores.push(MapStore::new(graph, lru, &self.memory));
-        }
-        stores.last_mut()
-    }
-
-    /// Does one step of a build, and returns whether that has finished the map.
-    fn step(
-        &self,
-        store: Option<Tick>,
-        mut job: Box<BuildJob>,
-        graph: Graph,
-        task: &dyn Task,
-    ) -> Result<bool, Interrupted> {
-        let mut guard = StepGuard { cache: self, store, unfinished: None };
-        let is_finished = job.builder.build_step(graph, task)?;
-        if is_finished {
-            let built = job.finish(graph);
-            self.with_store(store, |store| store.insert(built));
-        } else {
-            guard.unfinished = Some(job);
-        }
-        Ok(is_finished)
-    }
-
-    /// Does nothing if the store has been dropped meanwhile.
-    fn with_store(&self, id: Option<Tick>, update: impl FnOnce(&mut MapStore)) {
-        let mut stores = self.stores.lock();
-        if let Some(store) = stores.iter_mut().rfind(|store| Some(store.id()) == id) {
-            update(store);
+            _ if matches!(item, Item::Map(_)) => Some(mem::take(&mut self.landmarks)?),
+            _ => None,
         }
     }
 }
 
-impl Drop for SearchGuard<'_> {
-    fn drop(&mut self) {
-        let Self { cache, store, case, report } = *self;
-        cache.with_store(store, |store| store.end_search(case.ends(), report));
-    }
+/// The cache's memory as one item's build sees it: if a request is refused, room is made for it.
+struct MemoryFor<'a> {
+    item: Item,
+    cache: &'a Cache,
 }
 
-impl Drop for StepGuard<'_> {
-    fn drop(&mut self) {
-        self.cache.with_store(self.store, |store| store.end_step(self.unfinished.take()));
+impl Memory for MemoryFor<'_> {
+    fn lease(&self, bytes: usize) -> Option<Lease> {
+        loop {
+            if let Some(lease) = self.cache.memory.lease(bytes) {
+                return Some(lease);
+            }
+            let evicted = self.cache.state.lock().as_mut()?.evict_for(self.item)?;
+            drop(evicted);
+        }
     }
 }

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::*;
-use crate::{bfs::bitboard::Tiling, cache::admission::STORING_PER_TILE};
+use crate::cache::admission::STORING_PER_TILE;
 
 const PIECES: [Xy; 8] = [KNIGHT, KNIGHT, KNIGHT, (0, 1), (1, 3), (2, 3), (4, 7), (20, 31)];
 
@@ -35,18 +35,6 @@ fn similar_cases(board: &Board, rng: &mut Rng) -> Vec<(Xy, Xy)> {
     (0..count).filter_map(case).collect()
 }
 
-/// The work of building and storing a map from the start of the first case.
-fn map_work(board: &Board, piece: Xy, cases: &[(Xy, Xy)]) -> u64 {
-    let mut fixture = Fixture::new(board, piece);
-    let case = fixture.case(cases[0].0, cases[0].0);
-    fixture
-        .engine
-        .distance_map(&fixture.cache, case, &mut fixture.buffers, &fixture.is_cancelled)
-        .unwrap()
-        .unwrap();
-    fixture.work() + STORING_PER_TILE * Tiling::of(fixture.size).tiles() as u64
-}
-
 #[test]
 fn over_boards_pieces_and_mixes_of_cases() {
     let (mut rng, mut maps_built) = (Rng::with_seed(7562), 0);
@@ -63,17 +51,21 @@ fn over_boards_pieces_and_mixes_of_cases() {
             continue;
         }
         let way = rng.choice(["a batch", "singles", "routes"]).unwrap();
-        let mut fixtures =
-            [Fixture::new(&board, piece), Fixture::new(&board, piece).without_shortcuts()];
+        let mut fixtures = [Fixture::new(&board, piece), Fixture::without_shortcuts(&board, piece)];
         let [with, without] = fixtures.each_mut().map(|fixture| {
             let ask = |&(start, target): &(Xy, Xy)| {
-                fixture.ask(start, target, way == "routes").moves.map_or(-1, u32::cast_signed)
+                if way == "routes" {
+                    fixture.route(start, target).moves.map_or(-1, u32::cast_signed)
+                } else {
+                    fixture.moves(start, target)
+                }
             };
             if way == "a batch" { fixture.batch(&cases) } else { cases.iter().map(ask).collect() }
         });
         assert_eq!(with, without);
 
-        let (maps, map) = (fixtures[0].buffers.stats.maps_built, map_work(&board, piece, &cases));
+        let storing = STORING_PER_TILE * fixtures[0].solver.graph().tiling.tiles() as u64;
+        let (maps, map) = (fixtures[0].maps_built, map_work(&board, piece, cases[0].0) + storing);
         let (work, plain) = (fixtures[0].work() + maps * map, fixtures[1].work());
         // The first map of a costly endpoint may overdraw the credit.
         let limit = plain * 3 / 2 + maps.min(1) * map + SLACK_PER_CASE * cases.len() as u64;
@@ -94,5 +86,5 @@ fn a_long_batch_of_easy_cases_admits_no_landmarks_for_the_few_before_them() {
     };
     let mut fixture = Fixture::new(&board, KNIGHT);
     fixture.batch(&[pairs((60, 41), 300), pairs(KNIGHT, 20_000)].concat());
-    assert!(fixture.buffers.stats.maps_built <= 2, "{:?}", fixture.buffers.stats);
+    assert!(fixture.maps_built <= 2, "{}", fixture.maps_built);
 }

@@ -6,32 +6,24 @@ use super::*;
 use crate::{
     bfs::{
         bidirectional::BidirectionalSearch,
-        frontier::{Bfs, Graph},
+        frontier::Bfs,
+        landmarks::{Bounds, LandmarkJoin, Landmarks},
+        stored_map::MapBuilder,
     },
-    cache::{
-        bounds::Bounds,
-        distance_map::MapBuilder,
-        landmarks::{Landmarks, UnpackedLandmarks},
-    },
-    memory::Reservation,
+    cancel::Cancel,
 };
 
-fn graph(fixture: &Fixture) -> Graph<'_> {
-    Graph::new(
-        fixture.size,
-        fixture.cache.bitboard(&Uncancellable).unwrap(),
-        fixture.cache.rules().leaper,
-    )
-}
-
 fn landmarks(fixture: &Fixture, sources: &[Xy]) -> Landmarks {
-    let add = |landmarks: Landmarks, &source: &Xy| {
-        let mut builder = MapBuilder::new(square(source));
-        while !builder.build_step(graph(fixture), &fixture.is_cancelled).unwrap() {}
-        let reservation = &mut Reservation::empty(&fixture.memory);
-        landmarks.copy_to_extend().unwrap().with(builder.finish(), graph(fixture), reservation)
+    let (graph, memory) = (fixture.solver.graph(), &fixture.memory);
+    let add = |others: Option<Landmarks>, &source: &Xy| {
+        let mut builder = MapBuilder::new(square(source), graph, memory).unwrap();
+        while !builder.step(graph, memory).unwrap() {}
+        let mut map = builder.finish();
+        let mut join = LandmarkJoin::new(others.as_ref(), graph, memory).unwrap();
+        while !join.step(&mut map, graph) {}
+        Some(join.finish(map, graph, memory))
     };
-    sources.iter().fold(Landmarks::Unpacked(UnpackedLandmarks::default()), add)
+    sources.iter().fold(None, add).unwrap()
 }
 
 /// Checks the bounds, and the search that they prune, from one start to some targets.
@@ -41,12 +33,12 @@ fn check(board: &Board, piece: Xy, fixture: &Fixture, landmarks: &Landmarks, end
     for &target in ends.iter().filter(|&&target| target != start) {
         let (case, moves) =
             (fixture.case(start, target), distances[board.index(target)].try_into());
-        let bounds = Bounds::new(landmarks, graph(fixture), case);
+        let bounds = Bounds::new(landmarks, fixture.solver.graph(), case);
         let is_within = |moves| bounds.lower <= moves && bounds.upper.is_none_or(|it| moves <= it);
         assert!(moves.map_or(bounds.upper.is_none(), is_within), "{case:?}");
         let mut search =
-            BidirectionalSearch::new(graph(fixture), case, &mut bfs, None, &fixture.is_cancelled);
-        assert_eq!(search.solve_pruned(0, Some(&bounds)), Ok(Ok(moves.ok().into())), "{case:?}");
+            BidirectionalSearch::new(fixture.solver.graph(), case, &mut bfs, None, Cancel::never());
+        assert_eq!(search.solve_pruned(0, Some(&bounds)), Ok(moves.ok().into()), "{case:?}");
     }
 }
 

@@ -19,7 +19,7 @@ fn counts_routes_maps_and_batches_agree_with_the_textbook() {
         assert_eq!((board.width(), board.height()), (model.width, model.height));
         for (piece, limit) in [(KNIGHT, usize::MAX), (KNIGHT, 0), ((1, 3), 1 << 20)] {
             let leaper = Leaper::new(piece.1.unsigned_abs(), piece.0.unsigned_abs()).unwrap();
-            let mut solver = Solver::with_cache_limit(&board, leaper, limit);
+            let solver = Solver::with_cache_limit(&board, leaper, limit);
             let start = model.random_open_square(&mut rng);
             let distances = model.distances(piece, start);
             let expected = |target| u32::try_from(distances[model.index(target)]).ok();
@@ -47,7 +47,7 @@ fn counts_routes_maps_and_batches_agree_with_the_textbook() {
 #[test]
 fn an_error_names_the_square_at_fault_and_spoils_only_its_own_case() {
     let (blocked, outside) = (Square { x: 3, y: 3 }, Square { x: 8, y: 0 });
-    let mut solver = Solver::new(&Board::with_blocked(8, 8, [blocked]).unwrap(), Leaper::KNIGHT);
+    let solver = Solver::new(&Board::with_blocked(8, 8, [blocked]).unwrap(), Leaper::KNIGHT);
     let pairs = [((8, 0), (0, 0)), ((0, 0), (1, 2)), ((0, 0), (3, 3)), ((0, 0), (7, 0))];
     assert_eq!(
         solver.distances(pairs),
@@ -64,11 +64,11 @@ fn an_error_names_the_square_at_fault_and_spoils_only_its_own_case() {
 #[test]
 fn the_largest_board_answers_only_what_needs_no_search() {
     let (board, far) = (Board::open(MAX_SIDE, MAX_SIDE).unwrap(), (MAX_SIDE - 1, MAX_SIDE - 1));
-    let mut knight = Solver::new(&board, Leaper::KNIGHT);
+    let knight = Solver::new(&board, Leaper::KNIGHT);
     assert_eq!(knight.distance((0, 0), far), Ok(Some(666_666_666)));
     assert_eq!(knight.route((0, 0), far), Err(Error::RouteOverLimit { moves: 666_666_666 }));
     assert_eq!(knight.distance_map(far), Err(Error::AreaOverLimit));
-    let mut zebra = Solver::new(&board, Leaper::new(2, 3).unwrap());
+    let zebra = Solver::new(&board, Leaper::new(2, 3).unwrap());
     assert_eq!(zebra.distance((0, 0), far), Err(Error::AreaOverLimit));
     let too_large =
         Board::from_fn(MAX_SIDE, MAX_SIDE, |_| unreachable!("no square is asked about"));
@@ -87,7 +87,7 @@ fn extreme_numbers_never_panic() {
         let Ok(leaper) = Leaper::new(a.cast_unsigned(), b.cast_unsigned()) else { continue };
         let boards = [Board::open(width, height), Board::with_blocked(width, height, [pair()])];
         for board in boards.iter().flatten() {
-            let mut solver = Solver::new(board, leaper);
+            let solver = Solver::new(board, leaper);
             let pairs = [(); 8].map(|()| (pair(), pair()));
             for ((start, target), count) in pairs.into_iter().zip(solver.distances(pairs)) {
                 assert_eq!(solver.distance(start, target), count);

@@ -47,15 +47,16 @@ fn check(board: &Board, piece: Xy, rng: &mut Rng) -> u64 {
     let limit = if rng.u8(..4) == 0 { rng.usize(..1 << 20) } else { 1 << 30 };
     let mut fixture = Fixture::with_memory(board, piece, limit);
     let (cases, mut uncached) = (cases(board, piece, rng), Fixture::with_memory(board, piece, 0));
-    if rng.bool() {
+    let is_looked_up = piece == KNIGHT && !board.blocked.contains(&true);
+    if rng.bool() && !is_looked_up {
         let (ends, moves): (Vec<_>, Vec<_>) = cases.iter().map(|it| ((it.0, it.1), it.2)).unzip();
         assert_eq!(fixture.batch(&ends), moves, "{piece:?}");
     }
     for case @ (start, target, moves) in cases {
         if rng.bool() {
-            let found = fixture.ask(start, target, true);
+            let found = fixture.route(start, target);
             assert_route(board, piece, case, &found);
-            assert_eq!(found, uncached.ask(start, target, true), "the route depends on memory");
+            assert_eq!(found, uncached.route(start, target), "the route depends on memory");
         } else {
             assert_eq!(
                 fixture.moves(start, target),
@@ -64,10 +65,10 @@ fn check(board: &Board, piece: Xy, rng: &mut Rng) -> u64 {
             );
         }
         if rng.u16(..2000) == 0 {
-            fixture.replace_cache();
+            fixture.solver.clear_cache();
         }
     }
-    fixture.buffers.stats.hits
+    fixture.hits()
 }
 
 #[test]
@@ -113,61 +114,79 @@ fn past_sixteen_bits_of_distance() {
     // passage.
     let mut end = || board.random_open_square(&mut rng);
     fixture.batch(&(0..200).map(|_| (end(), end())).collect::<Vec<_>>());
-    assert!(fixture.buffers.stats.maps_built > 1);
+    assert!(fixture.maps_built > 1);
     for round in 0..20 {
         let start = if round < 19 { board.random_open_square(&mut rng) } else { (0, 0) };
         let distances = board.distances(KNIGHT, start);
         for _ in 0..if round < 19 { 1 } else { 40 } {
             let target = board.random_open_square(&mut rng);
             let case = (start, target, distances[board.index(target)]);
-            assert_route(&board, KNIGHT, case, &fixture.ask(start, target, true));
+            assert_route(&board, KNIGHT, case, &fixture.route(start, target));
             longest = longest.max(case.2);
         }
     }
-    assert!(longest > 70_000 && fixture.buffers.stats.hits > 25, "{:?}", fixture.buffers.stats);
+    assert!(longest > 70_000 && fixture.hits() > 25, "{}", fixture.hits());
 }
 
 #[test]
-fn with_several_workers_while_the_cache_is_being_cleared() {
+fn with_many_threads_on_one_solver_while_its_cache_is_being_cleared() {
     let mut rng = Rng::with_seed(4);
     let board = layouts::rooms(200, &mut rng);
-    let (fixture, cases) = (Fixture::new(&board, KNIGHT), cases(&board, KNIGHT, &mut rng));
-    let work = || {
-        let mut buffers = SearchBuffers::default();
-        for (index, &case) in cases.iter().enumerate() {
-            let query = Query::single(fixture.case(case.0, case.1), true);
-            let ask =
-                || fixture.engine.solve(&fixture.cache, query, &mut buffers, &fixture.is_cancelled);
-            let found = std::iter::repeat_with(ask).find_map(Result::ok).unwrap().unwrap();
-            assert_route(&board, KNIGHT, case, &found);
-            if index == 1000 {
-                fixture.cache.clear();
+    let cases = cases(&board, KNIGHT, &mut rng);
+    let mut alone = Fixture::with_memory(&board, KNIGHT, 0);
+    let routes: Vec<_> = cases.iter().map(|case| alone.route(case.0, case.1)).collect();
+    for limit in [400 << 10, 1 << 30] {
+        let fixture = Fixture::with_memory(&board, KNIGHT, limit);
+        let work = |mut rng: Rng| {
+            let (solver, mut most_cached) = (&fixture.solver, 0);
+            for (chunk, routes) in cases.chunks(200).zip(routes.chunks(200)) {
+                let counts = solver.distances(chunk.iter().map(|case| (case.0, case.1)));
+                assert!(counts.into_iter().eq(chunk.iter().map(|case| Ok(case.2.try_into().ok()))));
+                for (&case, expected) in chunk.iter().zip(routes) {
+                    let found = solver.route(case.0, case.1).unwrap().unwrap_or_default().into();
+                    assert_route(&board, KNIGHT, case, &found);
+                    assert_eq!(found, *expected);
+                    most_cached = most_cached.max(fixture.cached_bytes());
+                    if rng.u16(..1000) == 0 {
+                        solver.clear_cache();
+                    }
+                }
             }
-        }
-        buffers.stats.maps_built
-    };
-    let maps: u64 =
-        thread::scope(|scope| [(); 3].map(|()| scope.spawn(work)).map(|it| it.join().unwrap()))
-            .iter()
-            .sum();
-    assert!(maps > 0);
-    fixture.cache.clear();
-    assert_eq!(fixture.memory.reserved(), 0);
+            assert!(most_cached > 0);
+        };
+        thread::scope(|scope| {
+            for rng in [(); 8].map(|()| rng.fork()) {
+                scope.spawn(move || work(rng));
+            }
+        });
+        fixture.solver.clear_cache();
+        assert_eq!(fixture.cached_bytes(), 0);
+    }
 }
 
+/// A worker takes its buffers from one board to the next, and an open board may or may not find a
+/// bitboard among them.
 #[test]
-fn when_cases_have_sizes_of_their_own() {
-    let (piece, mut rng) = ((2, 3), Rng::with_seed(5));
-    let mut fixture = Fixture::new(&Board::open(60, 60), piece);
-    for sides in [[60, 60], [60, 45], [45, 45], [31, 60]] {
-        let boards = sides.map(|side| Board::open(side, side));
-        let distances = boards.each_ref().map(|board| board.distances(piece, (3, 3)));
-        let before = fixture.buffers.stats.hits;
-        for at in (0..400).map(|round| round % 2) {
-            fixture.size = BoardSize::new(sides[at], sides[at]).unwrap();
-            let target = boards[at].random_open_square(&mut rng);
-            assert_eq!(fixture.moves((3, 3), target), distances[at][boards[at].index(target)]);
+fn a_route_does_not_depend_on_what_its_worker_searched_before() {
+    let (mut rng, is_cancelled) = (Rng::with_seed(5), AtomicBool::new(false));
+    for has_shortcuts in [true, false] {
+        let mut used = Workspace::default();
+        for piece in PIECES {
+            let (width, height) = (rng.i32(250..320), rng.i32(250..320));
+            let board = crate::Board::open(width, height).unwrap();
+            let options = Options::new(has_shortcuts, u32::MAX);
+            let solver = Solver::with_options(&board, leaper(piece), options, None);
+            let far = square((width / 12 * 12 - 12, height / 12 * 12 - 12));
+            solver.search(&mut used, &is_cancelled).distance(square((0, 0)), far).unwrap();
+            for _ in 0..400 {
+                // Clipping to the board is what differs, so these are near an edge.
+                let (x, y) = (rng.i32(0..width - 30), rng.i32(height - 12..height));
+                let ends = [(x, y), (x + rng.i32(0..30), rng.i32(height - 12..height))].map(square);
+                let [after_others, first] = [&mut used, &mut Workspace::default()]
+                    .map(|it| solver.search(it, &is_cancelled).route(ends[0], ends[1]));
+                assert_eq!(after_others, first, "{piece:?}");
+            }
         }
-        assert!(fixture.buffers.stats.hits > before + 200);
+        assert!(used.open_board.is_some());
     }
 }

@@ -27,4 +27,8 @@ pub enum Error {
         /// The length of the route.
         moves: u32,
     },
+    /// Only a search that was given a way to be cancelled ends with this.
+    #[doc(hidden)]
+    #[error("the search was cancelled")]
+    Cancelled,
 }

@@ -9,12 +9,14 @@ use std::array;
 use wide::i16x16;
 
 use super::{
-    distance_map,
-    landmarks::{FAR, GROUP, Landmarks, MAX_GROUPS, MoveRanges},
+    FAR, GROUP, Landmarks, MAX_GROUPS, MoveRanges,
     packed_landmarks::{PackedEndpoint, PackedLandmarks},
 };
 use crate::{
-    bfs::frontier::{Bfs, Graph},
+    bfs::{
+        frontier::{Bfs, Graph},
+        stored_map,
+    },
     board::Case,
 };
 
@@ -52,7 +54,7 @@ impl<'a> Bounds<'a> {
                 Self::between(&ranges, Filter::Packed(packed, ends))
             }
             Landmarks::Unpacked(unpacked) => {
-                let ends = case.ends().map(|end| distance_map::entry_index(graph, end));
+                let ends = case.ends().map(|end| stored_map::entry_index(graph, end));
                 // The loads have a loop of their own, so that their cache misses overlap.
                 let mut entries = [[[0; GROUP]; MAX_GROUPS]; 2];
                 let [start, target] = entries.each_mut().map(|end| end.as_flattened_mut());

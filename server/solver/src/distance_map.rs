@@ -5,9 +5,9 @@ use crate::{Square, board::BoardSize};
 /// The fewest moves from one square to every square of a board.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DistanceMap {
-    pub(super) size: BoardSize,
-    /// Row by row, and negative where no route leads.
-    pub(super) distances: Vec<i32>,
+    pub(crate) size: BoardSize,
+    /// Row by row, and -1 where no route leads.
+    pub(crate) distances: Vec<i32>,
 }
 
 impl DistanceMap {
@@ -33,5 +33,12 @@ impl DistanceMap {
             let squares = row.iter().zip(0..);
             squares.filter_map(move |(&moves, x)| Some((Square { x, y }, moves.try_into().ok()?)))
         })
+    }
+
+    /// The fewest moves to each square, row by row, and -1 where no route leads.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn into_vec(self) -> Vec<i32> {
+        self.distances
     }
 }

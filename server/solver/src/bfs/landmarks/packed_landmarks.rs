@@ -8,12 +8,12 @@ use std::{array, hint};
 
 use wide::{u8x16, u16x8, u16x16};
 
-use super::{
-    distance_map::{self, SQUARES_PER_TILE},
-    landmarks::{GROUP, MAX_GROUPS, MoveRanges, UnpackedLandmarks},
-};
+use super::{GROUP, MAX_GROUPS, MoveRanges, UnpackedLandmarks};
 use crate::{
-    bfs::frontier::{Bfs, Graph},
+    bfs::{
+        frontier::{Bfs, Graph},
+        stored_map::{self, SQUARES_PER_TILE},
+    },
     board::Square,
 };
 
@@ -72,14 +72,10 @@ impl PackedLandmarks {
         }
     }
 
-    pub fn bytes(&self) -> usize {
-        self.tiles.len() * Self::BYTES_PER_SLOT
-    }
-
     #[inline]
     pub fn endpoint(&self, graph: Graph, square: Square) -> PackedEndpoint {
         let parity = u8x16::splat((graph.leaper.parity(square) == 1).into());
-        let index = distance_map::entry_index(graph, square);
+        let index = stored_map::entry_index(graph, square);
         PackedEndpoint {
             halves: self.squares[index / SQUARES_PER_TILE].0[index % SQUARES_PER_TILE],
             parities: self.parities.map(|of_landmarks| of_landmarks ^ parity),

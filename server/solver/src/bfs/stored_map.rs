@@ -1,20 +1,21 @@
-//! A cached distance map: the moves from one square to all others, at two bytes a square.
+//! A stored distance map: the moves from one square to all others, at two bytes a square.
 
 use std::array;
 
 use wide::u16x8;
 
+use super::{
+    bitboard::TileMask,
+    frontier::{Bfs, Graph},
+    route,
+};
 use crate::{
-    bfs::{
-        bitboard::TileMask,
-        frontier::{Bfs, Graph},
-        route,
-    },
-    board::{BadCase, Case, Moves, Route, Square},
-    task::{Interrupted, Task},
+    Error,
+    board::{Case, Moves, Route, Square},
+    memory::{Leased, Memory},
 };
 
-/// The work that a build does before it yields: a fraction of a millisecond.
+/// The work that a build does in one step: a fraction of a millisecond.
 const WORK_PER_STEP: u32 = 1 << 13;
 
 /// Of two adjacent squares, only one has the parity of a tile's grid.
@@ -23,46 +24,48 @@ pub const SQUARES_PER_TILE: usize = 32;
 /// Sixteen bits of the entry of each square of a tile.
 pub type Entries = [u16; SQUARES_PER_TILE];
 
+/// The entries of every slot.
+pub type Table = Leased<Vec<Entries>>;
+
+/// What it takes to keep a table, beside its entries.
+const TABLE_OVERHEAD: usize = 256;
+
 /// Each square's *entry* is its distance plus one, so that zeroed memory means "not reached".
 #[derive(Debug)]
-pub struct CachedMap {
+pub struct StoredMap {
     source: Square,
-    low_bits: Vec<Entries>,
-    /// Empty unless some square is too far for the low bits alone.
-    high_bits: Vec<Entries>,
+    low_bits: Table,
+    /// `None` unless some square is too far for the low bits alone.
+    high_bits: Option<Table>,
 }
 
-impl CachedMap {
+impl StoredMap {
     pub fn source(&self) -> Square {
         self.source
-    }
-
-    pub fn bytes(&self) -> usize {
-        (self.low_bits.len() + self.high_bits.len()) * size_of::<Entries>()
     }
 
     /// The moves between the source and an open square.
     #[inline]
     pub fn moves_to(&self, graph: Graph, square: Square) -> Moves {
         let index = entry_index(graph, square);
-        let high = self.high_bits.as_flattened().get(index).copied().unwrap_or(0);
+        let high = self.high_bits.as_ref().map_or(0, |high_bits| high_bits.as_flattened()[index]);
         (u32::from(high) << 16 | u32::from(self.low_bits.as_flattened()[index])).checked_sub(1)
     }
 
-    /// The answer to a case that has the source as one endpoint, and an open square as the other.
+    /// Lowers the entries of a slot to at most `cap`, and returns them. The map is then good only for
+    /// [`Self::into_low_bits`].
     #[inline]
-    pub fn moves_for(&self, graph: Graph, case: Case) -> Moves {
-        self.moves_to(graph, if case.start == self.source { case.target } else { case.start })
+    pub fn cap(&mut self, slot: usize, cap: u16) -> Entries {
+        let entries = &mut self.low_bits[slot];
+        if let Some(high_bits) = &self.high_bits {
+            let pairs = entries.iter_mut().zip(high_bits[slot]);
+            pairs.filter(|&(_, high)| high > 0).for_each(|(low, _)| *low = cap);
+        }
+        *entries = entries.map(|entry| entry.min(cap));
+        *entries
     }
 
-    /// Each square's entry, or `cap` if that is less.
-    pub fn into_capped(mut self, cap: u16) -> Vec<Entries> {
-        let entries = self.low_bits.as_flattened_mut();
-        let pairs = entries.iter_mut().zip(self.high_bits.as_flattened());
-        pairs.filter(|(_, high)| **high > 0).for_each(|(low, _)| *low = cap);
-        for entry in entries {
-            *entry = cap.min(*entry);
-        }
+    pub fn into_low_bits(self) -> Table {
         self.low_bits
     }
 
@@ -75,7 +78,7 @@ impl CachedMap {
     }
 
     /// The route of a case that starts at the source and is known to take `moves`.
-    pub fn route(&self, graph: Graph, case: Case, moves: u32) -> Result<Route, BadCase> {
+    pub fn route(&self, graph: Graph, case: Case, moves: u32) -> Result<Route, Error> {
         let mut route = route::with_capacity(moves)?;
         route.push(case.target);
         route::walk(&mut route, case.size, graph.leaper, moves, |square, left| {
@@ -86,49 +89,42 @@ impl CachedMap {
     }
 }
 
-/// A map that is being built. It has its own search buffers, so any worker can continue it.
+/// A map that is being built. It has its own search buffers, so any thread can continue it.
 #[derive(Debug)]
 pub struct MapBuilder {
-    map: CachedMap,
-    bfs: Bfs,
+    map: StoredMap,
+    bfs: Leased<Bfs>,
     depth: u32,
 }
 
 impl MapBuilder {
-    /// Allocates nothing until the first step.
-    pub fn new(source: Square) -> Self {
-        let map = CachedMap { source, low_bits: Vec::new(), high_bits: Vec::new() };
-        Self { map, bfs: Bfs::default(), depth: 0 }
+    /// Returns `None` if there is no memory for the map.
+    pub fn new(source: Square, graph: Graph, memory: &dyn Memory) -> Option<Self> {
+        let search_bytes = graph.tiling.tiles().saturating_mul(Bfs::BYTES_PER_TILE);
+        let mut bfs = Leased::new(memory, search_bytes, Bfs::default)?;
+        let map = StoredMap { source, low_bits: new_table(graph, memory)?, high_bits: None };
+        bfs.begin(graph, &[source]);
+        Some(Self { map, bfs, depth: 0 })
     }
 
-    /// The most memory that the builder can hold after its next step.
-    pub fn bytes_needed(&self, graph: Graph) -> usize {
-        let halves = if self.depth + WORK_PER_STEP < u16::MAX.into() { 1 } else { 2 };
-        let for_search = graph.tiling.tiles().saturating_mul(Bfs::BYTES_PER_TILE);
-        for_search.saturating_add(graph.slots().saturating_mul(halves * size_of::<Entries>()))
-    }
-
-    /// Does one step of work, and returns whether the map is complete.
-    pub fn build_step(&mut self, graph: Graph, task: &dyn Task) -> Result<bool, Interrupted> {
-        let Self { map: CachedMap { source, low_bits, high_bits }, bfs, depth } = self;
-        let slots = graph.slots();
-        if low_bits.is_empty() {
-            *low_bits = vec![Entries::default(); slots];
-            bfs.begin(graph, &[*source]);
-        }
-        task.check()?;
+    /// Does one step of work, and returns whether the map is complete. Returns `None` if the
+    /// distances have outgrown 16 bits, and there is no memory for more.
+    pub fn step(&mut self, graph: Graph, memory: &dyn Memory) -> Option<bool> {
+        let Self { map: StoredMap { low_bits, high_bits, .. }, bfs, depth } = self;
         let step_end = bfs.work() + u64::from(WORK_PER_STEP);
         while !bfs.frontier(0).is_empty() && bfs.work() < step_end {
             *depth += 1;
             let [a, b, c, d] = depth.to_le_bytes();
             record(low_bits, graph, bfs.frontier(0), u16::from_le_bytes([a, b]));
-            if *depth > u16::MAX.into() {
-                high_bits.resize(slots, Entries::default());
+            if *depth == 1 << 16 {
+                *high_bits = Some(new_table(graph, memory)?);
+            }
+            if let Some(high_bits) = high_bits {
                 record(high_bits, graph, bfs.frontier(0), u16::from_le_bytes([c, d]));
             }
             bfs.expand(graph, 0);
         }
-        Ok(bfs.frontier(0).is_empty())
+        Some(bfs.frontier(0).is_empty())
     }
 
     pub fn source(&self) -> Square {
@@ -143,9 +139,14 @@ impl MapBuilder {
         self.bfs.work()
     }
 
-    pub fn finish(self) -> CachedMap {
+    pub fn finish(self) -> StoredMap {
         self.map
     }
+}
+
+fn new_table(graph: Graph, memory: &dyn Memory) -> Option<Table> {
+    let bytes = graph.slots().saturating_mul(size_of::<Entries>()).saturating_add(TABLE_OVERHEAD);
+    Leased::new(memory, bytes, || vec![Entries::default(); graph.slots()])
 }
 
 /// The index of an open square's entry among those of all slots.
