@@ -8,6 +8,10 @@
 //! other. A border of tiles with no open square surrounds the board, so a knight's move needs no
 //! test for the edge. One border column serves as the right of one row and the left of the next.
 
+use std::array;
+
+use wide::{bytemuck, u8x16};
+
 use super::slots::SparseSlots;
 use crate::board::{BoardSize, Square};
 
@@ -153,16 +157,15 @@ impl Bitboard {
             bitboard.open[tile] &= !bits;
         }
         if !bitmap.is_empty() {
-            for y in 0..size.height() {
-                let first = y * size.width();
-                let (bytes, mut row) = (&bitmap[first / 8..], bitboard.row(size, y).iter_mut());
-                // Bits past the end of a row fall on squares that are not open anyway.
-                let block = |tile: &mut u64, pair: [u8; 2]| {
-                    let line = u16::from_le_bytes(pair) >> (first % 8) & 0xff;
-                    *tile &= !(u64::from(line) << (y % 8 * 8));
-                };
-                bytes.array_windows().zip(&mut row).for_each(|(&pair, tile)| block(tile, pair));
-                row.zip(bytes.last()).for_each(|(tile, &last)| block(tile, [last, 0]));
+            for top in (0..size.height()).step_by(8) {
+                for (tiles, left) in bitboard.row(size, top).chunks_mut(8).zip((0..).step_by(64)) {
+                    // Bits past the end of a row or of the board fall on squares that are not open.
+                    let lines =
+                        array::from_fn(|y| bits_at(bitmap, (top + y) * size.width() + left));
+                    for (tile, blocked) in tiles.iter_mut().zip(transpose_bytes(lines)) {
+                        *tile &= !blocked;
+                    }
+                }
             }
         }
         bitboard.copy_to_second_grid();
@@ -210,4 +213,28 @@ impl Bitboard {
             }
         }
     }
+}
+
+/// The 64 bits of a bitmap from this one on, with zeros past its end.
+#[inline]
+#[expect(clippy::cast_possible_truncation, reason = "only the low half is wanted")]
+fn bits_at(bitmap: &[u8], first: usize) -> u64 {
+    let rest = bitmap.get(first / 8..).unwrap_or_default();
+    let bits = match rest.first_chunk() {
+        Some(&bytes) => u128::from_le_bytes(bytes),
+        None => rest.iter().rfold(0, |bits, &byte| bits << 8 | u128::from(byte)),
+    };
+    (bits >> (first % 8)) as u64
+}
+
+/// Turns eight lines of 64 squares into eight tiles, by interleaving their bytes three times.
+#[inline]
+fn transpose_bytes(lines: [u64; 8]) -> [u64; 8] {
+    let mut pairs: [u8x16; 4] = bytemuck::cast(lines.map(u64::to_le));
+    for _ in 0..3 {
+        let [a, b, c, d] = pairs;
+        pairs =
+            [a.interleave_low(c), a.interleave_high(c), b.interleave_low(d), b.interleave_high(d)];
+    }
+    bytemuck::cast::<_, [u64; 8]>(pairs).map(u64::from_le)
 }
