@@ -39,14 +39,15 @@
 //! answers, and `knight-server-runtime` handles connections, deadlines and limits.
 //!
 //! ```text
-//! service/rpcs.rs -> service/request.rs -> service/dispatch.rs -> service/response.rs
-//! the four RPCs      validation            a look-up, or a job    back to a message
-//!                                          for pool/
+//! service/rpcs.rs -> service/request.rs -> service/handler.rs ------> service/response.rs
+//! the four RPCs      validation            a solver from boards/,     back to a message
+//!                                          a look-up or a job in pool/
 //! ```
 //!
 //! | Path | Its job |
 //! |---|---|
 //! | `service/` | the RPCs, from a request message to a response message |
+//! | `boards/` | the cache of solvers that all calls share, and boards' ids |
 //! | `pool/` | the threads that search, shared fairly between connections |
 //! | `server.rs`, `mountable.rs` | the public API, which hands the service to the runtime |
 //! | `settings.rs`, `metrics.rs` | what an operator sets, and what an operator sees |
@@ -54,11 +55,10 @@
 //!
 //! To add an RPC:
 //!
-//! 1. Declare it in `proto/knight/v1/knight.proto`. List it in `proto/generator/main.rs`, which gives
-//!    it a default so that other implementations of the trait still compile.
+//! 1. Declare it in `proto/knight/v1/knight.proto`.
 //! 2. Run `cargo run -p knight-generator --features compiler`.
-//! 3. Implement it in `service/rpcs.rs`, where `solve_one` is the shortest model. That takes a method
-//!    in `request.rs` and one in `dispatch.rs`, which must reserve the answer's memory (`cost.rs`).
+//! 3. Implement it in `service/rpcs.rs`, where `solve_one` is the shortest model. That takes a function
+//!    in `request.rs` and a method in `handler.rs`, which must reserve the answer's memory (`memory.rs`).
 //!
 //! The runtime finds the method in the descriptors, and gives it deadlines, admission and metrics.
 //!
@@ -68,15 +68,18 @@
 //! # Invariants
 //!
 //! - Messages become validated types in `service/request.rs`, and nowhere else.
-//! - Only look-ups and short routes run on the async threads. Every search runs in the pool.
+//! - Every search runs in the pool. The async threads do only work in proportion to a message.
+//! - No call waits for a map to be built, and nothing that the cache drops can break a call.
 //! - A stream's responses are in the order of its requests.
-//! - No state is kept from one call to the next, so any replica can answer any request.
+//! - All that is kept from one call to the next is a cache, so any replica can answer any request that
+//!   has its board in full.
 //!
 //! # Features
 //!
 //! The default feature, `cli`, adds the `knight-server` program and makes [`Settings`] into flags
 //! for `clap`. A program that only mounts the service builds less with `default-features = false`.
 
+mod boards;
 mod error;
 mod metrics;
 mod mountable;

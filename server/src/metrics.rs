@@ -1,8 +1,9 @@
-//! The metrics of cases and of the pool. The runtime adds those of calls, connections and memory.
+//! The metrics of cases, boards and the pool. The runtime adds those of calls, connections and memory.
 
-use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, atomic::AtomicU64};
 
-use knight_server_runtime::{LATENCY_BUCKETS, Metrics};
+use knight_proto::{BAD_CASE, UNREACHABLE};
+use knight_server_runtime::{Budget, LATENCY_BUCKETS, Metrics};
 use prometheus_client::metrics::{
     counter::Counter, family::Family, gauge::Gauge, histogram::Histogram,
 };
@@ -21,12 +22,36 @@ impl CaseMetrics {
         Self { solved: with("solved"), unreachable: with("unreachable"), bad: with("bad") }
     }
 
+    /// Counts cases by the `moves` that they were answered with.
     #[inline]
-    pub fn record(&self, solved: usize, unreachable: usize, bad: usize) {
+    pub fn record(&self, moves: &[i32]) {
+        let [unreachable, bad] =
+            [UNREACHABLE, BAD_CASE].map(|code| moves.iter().filter(|&&it| it == code).count());
+        let solved = moves.len() - unreachable - bad;
         let counts = [(&self.solved, solved), (&self.unreachable, unreachable), (&self.bad, bad)];
         // All cores share the counters, so one that would not change is not touched.
         for (counter, cases) in counts.into_iter().filter(|&(_, cases)| cases > 0) {
             counter.inc_by(cases as u64);
+        }
+    }
+}
+
+pub struct BoardMetrics {
+    pub boards: Gauge,
+    pub hits: Counter,
+    pub misses: Counter,
+}
+
+impl BoardMetrics {
+    pub fn register(metrics: &Metrics, budget: &Arc<Budget>) -> Self {
+        let counter = |name, help| metrics.register(name, help, Counter::default());
+        let help = "Memory that cached boards and their maps hold";
+        metrics.register_gauge_of("board_cache_bytes", help, budget, Budget::cached);
+        let help = "Cached boards, each counted once for each piece";
+        Self {
+            boards: metrics.register("board_cache_boards", help, Gauge::default()),
+            hits: counter("board_cache_hits", "Times that a board and piece were found cached"),
+            misses: counter("board_cache_misses", "Times that a board and piece were not cached"),
         }
     }
 }
@@ -60,7 +85,10 @@ impl PoolMetrics {
                 "Time that a request waited for all its searches",
                 Histogram::new(LATENCY_BUCKETS),
             ),
-            searches: counter("pool_searches", "Searches finished"),
+            searches: counter(
+                "pool_searches",
+                "Cases and maps that workers have answered, bad cases apart",
+            ),
             // These two were released under the name of the flood fill that builds a distance map.
             maps_built: counter("floods", "Distance maps built for the cache"),
             cache_hits: counter("flood_answers", "Cases answered by cached distance maps alone"),

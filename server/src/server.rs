@@ -8,7 +8,7 @@ use tokio::{io::DuplexStream, net::TcpListener};
 
 use crate::{
     Error, MountableService, Settings,
-    service::{self, Engine, KnightRpcs},
+    service::{self, Backend, KnightRpcs},
 };
 
 /// The knight service with its workers. Mount its [`service`](Self::service) in a tonic server of
@@ -32,8 +32,8 @@ impl Server {
         settings.validate()?;
         let config = settings.runtime_config()?;
         let metrics = Metrics::new("knight", env!("CARGO_PKG_VERSION"));
-        let engine = Arc::new(Engine::start(settings, &metrics)?);
-        let rpcs = KnightRpcs { engine, max_batch_cases: settings.max_batch_cases };
+        let backend = Arc::new(Backend::start(settings, &config.budget, &metrics)?);
+        let rpcs = KnightRpcs { backend };
         let spec = ServiceSpec {
             service: KnightServiceServer::new(rpcs)
                 .max_decoding_message_size(config.max_message_bytes),

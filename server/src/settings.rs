@@ -4,7 +4,7 @@ use std::{num::NonZeroUsize, ops::RangeInclusive, path::PathBuf, thread, time::D
 
 use bytesize::ByteSize;
 use knight_proto::MAX_BATCH_CASES;
-use knight_server_runtime::{Config, TlsFiles};
+use knight_server_runtime::{Budget, Config, TlsFiles};
 
 use crate::error::Error;
 
@@ -92,7 +92,7 @@ pub struct Settings {
         value_parser = parse::up_to::<u32>(CONCURRENCY_CAP as usize)))]
     pub max_streams: u32,
 
-    /// Memory for work in flight, over all calls; the program lowers the default to half of its
+    /// Memory for work in flight and cached boards; the program lowers the default to half of its
     /// container's memory limit
     #[cfg_attr(feature = "cli", arg(long, env = "KNIGHT_SERVER_WORK_BUDGET", value_name = "SIZE",
         help_heading = "Limits", default_value_t = WORK_BUDGET))]
@@ -109,7 +109,8 @@ pub struct Settings {
         default_value = parse::format(HANDSHAKE_TIMEOUT), value_parser = parse::timeout))]
     pub handshake_timeout: Duration,
 
-    /// Time that a call may go without a request, and a connection without a call
+    /// Time that a call may go without a request, a connection without a call, and a cached
+    /// board without a use
     #[cfg_attr(feature = "cli", arg(long, env = "KNIGHT_SERVER_IDLE_TIMEOUT", value_name = "TIME",
         help_heading = "Limits", default_value = parse::format(IDLE_TIMEOUT),
         value_parser = parse::timeout))]
@@ -133,7 +134,7 @@ pub struct Settings {
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum SolverMode {
-    /// Look up a knight on an open board, and let the other cases of a stream share their searches
+    /// Look up a knight on an open board, and let other cases share their searches
     #[default]
     Auto,
     /// Run a fresh search for every case, with no shortcut
@@ -204,7 +205,7 @@ impl Settings {
             max_connections: self.max_connections,
             max_streams: self.max_streams,
             max_message_bytes: bytes(self.max_message_size),
-            budget_bytes: bytes(self.work_budget),
+            budget: Budget::new(bytes(self.work_budget)),
             stream_window_bytes: self.stream_window.as_u64().try_into().unwrap_or(u32::MAX),
             handshake_timeout: self.handshake_timeout,
             idle_timeout: self.idle_timeout,

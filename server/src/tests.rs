@@ -8,11 +8,11 @@ use tonic::{Code, transport::Endpoint};
 use crate::{Server, Settings, SolverMode};
 
 /// In this crate's own tests, a search on a board this wide panics.
-pub const PANICKING_WIDTH: usize = 13;
+pub const PANICKING_WIDTH: i32 = 13;
 
-fn request(id: u64, size: usize) -> v1::SolveRequest {
+fn request(id: u64, size: i32) -> v1::SolveRequest {
     let case = v1::Case {
-        size: size.try_into().unwrap(),
+        size,
         start: Some(v1::Square::default()),
         target: Some(v1::Square { x: 7, y: 0 }),
         with_route: false,

@@ -34,7 +34,8 @@ pub fn plain_batch() {
     let (server, runtime) = (Server::start(&[]), Runtime::new().unwrap());
     let stub = runtime.block_on(server.connect());
     let call = |is_plain: bool| {
-        let (before, mut stub, request) = (cpu_time(server.pid()), stub.clone(), request.clone());
+        let (before, mut stub, request) =
+            (cpu_time(server.pid()), stub.clone(), api::cold(&request));
         let answer = runtime.block_on(async {
             if is_plain {
                 stub.solve_batch(api::plain(request)).await.unwrap().into_inner().batch.unwrap()

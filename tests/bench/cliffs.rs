@@ -7,7 +7,7 @@ use knight_proto::v1::{SolveRequest, solve_response::Form};
 use knight_tests::{
     Server,
     api::{self, Case, OpenCall},
-    layouts,
+    binary, command, layouts,
     oracle::{Board, KNIGHT, Xy},
 };
 use tokio::runtime::Runtime;
@@ -18,13 +18,15 @@ use crate::{
     sharing::random_pairs,
 };
 
-/// The CPU time of one stream to a server with these flags, and the counts that it was given.
-fn stream(
+/// The CPU time of one stream to a new server with these flags, and the counts that it was given.
+pub fn cold_stream(
     flags: &[&str],
     requests: Vec<SolveRequest>,
 ) -> impl FnMut() -> (Duration, Vec<i32>) + use<> {
-    let (server, runtime) = (Server::start(flags), Runtime::new().unwrap());
+    let flags: Vec<String> = flags.iter().map(ToString::to_string).collect();
+    let runtime = Runtime::new().unwrap();
     move || {
+        let server = Server::spawn(command(binary("knight-server")).args(&flags));
         let (mut stub, before) = (runtime.block_on(server.connect()), cpu_time(server.pid()));
         let responses = runtime.block_on(api::solve(&mut stub, requests.clone()));
         let moves = responses.into_iter().flat_map(|response| match response.form.unwrap() {
@@ -46,7 +48,7 @@ fn singles(board: &Board, cases: &[Case], whole: usize, with_route: bool) -> Vec
 }
 
 /// Pairs whose gap along each axis is at most `reach`, and for which `is_wanted`.
-fn near(
+pub fn near(
     board: &Board,
     reach: i32,
     count: usize,
@@ -69,14 +71,14 @@ pub fn of_a_large_board() {
     let board = layouts::rooms(4096, &mut rng);
     let cases = near(&board, 2, 20_000, is_one_move, &mut rng);
     let [mut twice, mut once] =
-        [2, 1].map(|whole| stream(&[], singles(&board, &cases, whole, false)));
+        [2, 1].map(|whole| cold_stream(&[], singles(&board, &cases, whole, false)));
     let [twice, once] = race(15, [&mut twice, &mut once]);
     time_row("20,000 `same_board` singles on 4096x4096, sent twice", twice, "sent once", once);
 
     let cases: Vec<Case> =
         random_pairs(&board, 200, &mut rng).into_iter().map(|it| (0, (2040, 2040), it.2)).collect();
     let [mut many, mut two] = ["64", "2"]
-        .map(|workers| stream(&["--workers", workers], singles(&board, &cases, 1, false)));
+        .map(|workers| cold_stream(&["--workers", workers], singles(&board, &cases, 1, false)));
     let [many, two] = race(7, [&mut many, &mut two]);
     time_row("200 singles from one square of it, `--workers 64`", many, "`--workers 2`", two);
 }
@@ -84,7 +86,7 @@ pub fn of_a_large_board() {
 pub fn of_shortcuts() {
     let compare = |work: &str, requests: Vec<SolveRequest>| {
         let [mut auto, mut search] = ["auto", "search"]
-            .map(|solver| stream(&["--workers", "1", "--solver", solver], requests.clone()));
+            .map(|solver| cold_stream(&["--workers", "1", "--solver", solver], requests.clone()));
         let [auto, search] = race(9, [&mut auto, &mut search]);
         time_row(work, auto, "`--solver search`", search);
     };

@@ -43,7 +43,8 @@ fn batch_beside_a_heavy_batch(runtime: &Runtime) {
     let server = Server::start(&[]);
     let time_light = || {
         let mut stub = runtime.block_on(server.connect());
-        timed(|| runtime.block_on(api::solve_batch(&mut stub, light.clone())))
+        let light = api::cold(&light);
+        timed(|| runtime.block_on(api::solve_batch(&mut stub, light)))
     };
     let mut beside = || {
         let searches = server.metric(SEARCHES);

@@ -1,6 +1,7 @@
 //! `cargo bench`: each row beside its peers, in the same run. It needs Linux, a C compiler and, for
 //! some rows, the tools that `.ci/run` installs. Name groups after `--` to run only those.
 
+mod boards;
 mod caching;
 mod calling;
 mod cliffs;
@@ -36,6 +37,10 @@ const GROUPS: &[(&str, fn())] = &[
     ("search", search::beside_textbook),
     ("pathfinding", search::beside_pathfinding),
     ("sharing", sharing::beside_one_map),
+    ("ids", boards::by_id),
+    ("warming", boards::while_the_cache_warms),
+    ("orders", boards::in_any_order),
+    ("small-budget", boards::on_a_small_budget),
     ("caching", caching::beside_other_calls),
     ("structured", || measure::on_one_core(sharing::beside_a_queue_in_c)),
     ("changing", sharing::changing_boards),

@@ -17,7 +17,7 @@ use crate::{
 };
 
 pub fn among_blocked_squares() {
-    let (folder, server) = (TempDir::new().unwrap(), Server::start(&["--workers", "1"]));
+    let (folder, new_server) = (TempDir::new().unwrap(), || Server::start(&["--workers", "1"]));
     let (folder, mut rng) = (folder.path(), Rng::with_seed(1));
     let board = Board::scattered(1000, 1000, 0.2, &mut rng);
     let cases = random_pairs(&board, 1000, &mut rng);
@@ -39,10 +39,13 @@ pub fn among_blocked_squares() {
 
     let expected: Vec<i32> =
         cases.iter().map(|&(_, start, target)| board.distance(KNIGHT, start, target)).collect();
-    let [with_routes, counts] =
-        race(9, [&mut || routes(&server.address), &mut || numbers(ask(&server.address, &[]))]);
+    let [with_routes, counts] = race(
+        9,
+        [&mut || routes(&new_server().address), &mut || numbers(ask(&new_server().address, &[]))],
+    );
     time_row("1,000 routes; 1000x1000, a fifth blocked", with_routes, "their counts", counts);
 
+    let server = new_server();
     let (relay, bitmap) =
         (Relay::distant(&server.address, Duration::ZERO), board.blocked.len() / 8);
     assert_eq!(routes(&relay.address).1, expected);

@@ -1,4 +1,5 @@
-//! What a batch gains from being solved as one: through gRPC, to a server with one worker.
+//! What a batch gains from being solved as one: through gRPC, to a server with one worker. Each
+//! round has a board that the server has not seen, unless the board is open.
 
 use std::{fmt::Write, fs, time::Duration};
 
@@ -80,7 +81,7 @@ fn in_maps(work: &str, board: &Board, start: Xy, answered: &[(Case, i32)]) {
     let [mut solving, mut mapping] = [(); 2].map(|()| Remote::start("auto", "1"));
     let [ours, map] = race(
         11,
-        [&mut || checked(solving.solve(&batch), &expected), &mut || {
+        [&mut || checked(solving.solve(&api::cold(&batch)), &expected), &mut || {
             checked(mapping.map(&map), &distances)
         }],
     );
@@ -116,7 +117,7 @@ pub fn beside_a_queue_in_c() {
                 (time, lines.map(|line| line.parse().unwrap()).collect())
             };
             let batch = request(&board, KNIGHT, &cases);
-            let [ours, peer] = race(rounds, [&mut || remote.solve(&batch), &mut peer]);
+            let [ours, peer] = race(rounds, [&mut || remote.solve(&api::cold(&batch)), &mut peer]);
             let work = format!("10,000 random pairs on {name}, {side}x{side}");
             speed_row(&work, ours, "a queue BFS in C", peer);
         }
@@ -156,7 +157,8 @@ pub fn changing_boards() {
         let server = Server::start(&["--workers", "1", "--solver", solver]);
         let (runtime, requests, expected) = (&runtime, &requests, &expected);
         move || {
-            let (mut stub, requests) = (runtime.block_on(server.connect()), requests.clone());
+            let (mut stub, requests) =
+                (runtime.block_on(server.connect()), requests.iter().map(api::cold).collect());
             let (time, responses) = timed(|| runtime.block_on(api::solve(&mut stub, requests)));
             let moves = responses.into_iter().flat_map(|it| api::batch_answer(it).moves);
             checked((time, moves.collect::<Vec<_>>()), expected)

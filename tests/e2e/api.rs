@@ -155,14 +155,11 @@ async fn a_bad_case_fails_a_unary_call_or_a_map() {
         .unwrap_err();
     assert_eq!(reason(status), (Code::InvalidArgument, "ERROR_CODE_AREA_OVER_LIMIT".into()));
 
-    let rows = stub
+    let status = stub
         .map_distances(MapDistancesRequest { board: Some(blocked_at((0, 0))), ..from_corner })
         .await
-        .unwrap();
-    assert_eq!(
-        reason(read_to_end(rows.into_inner()).await.1),
-        (Code::InvalidArgument, "ERROR_CODE_START_BLOCKED".into())
-    );
+        .unwrap_err();
+    assert_eq!(reason(status), (Code::InvalidArgument, "ERROR_CODE_START_BLOCKED".into()));
 }
 
 #[tokio::test]

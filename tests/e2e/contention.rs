@@ -51,19 +51,6 @@ async fn a_light_call_passes_connections_that_each_loop_on_a_heavy_one() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_full_backlog_does_not_hold_back_the_responses_of_long_searches() {
-    let server = Server::start(&["--workers", "1", "--solver", "search"]);
-    let mut call = OpenCall::start(&mut server.connect().await).await.unwrap();
-    (0..400).for_each(|_| call.requests.send(long_search()).unwrap());
-    for _ in 0..3 {
-        call.next().await.unwrap();
-    }
-    // Responses that collected until the stream's jobs ran low would take over 100 searches.
-    let searches = server.metric(SEARCHES);
-    assert!(searches < 50, "{searches}");
-}
-
-#[tokio::test(flavor = "multi_thread")]
 async fn queued_routes_hold_only_their_requests() {
     // At their longest possible, these routes would need 2 GiB. Their bitboards need 100 MiB.
     let server = Server::start(&["--workers", "2", "--work-budget", "16MiB"]);
@@ -113,12 +100,22 @@ async fn a_call_is_answered_between_the_rows_of_a_gzipped_map_on_its_connection(
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_streams_only_request_is_too_large_if_it_cannot_fit_beside_its_own_board() {
-    let server = Server::start(&["--work-budget", "5MiB"]);
-    // The bitboard takes 4 MiB, and the list of squares 1 MiB.
-    let blocked = vec![square((9, 9)); 130_000];
+    let server = Server::start(&["--work-budget", "6MiB"]);
+    // The bitboard takes 4 MiB, the list of squares 1 MiB, and the request's buffers 2 MB.
+    let blocked = (0..130_000).map(|at| square((at % 4000, 200 + at / 4000))).collect();
     let board = knight_proto::v1::Board { blocked, ..rectangle(4096, 4096) };
     let status =
         exchange(&mut server.connect().await, vec![on(board, (1, 2), single(EASY))]).await.1;
+    assert_status(&status, tonic::Code::ResourceExhausted, "--work-budget");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_map_is_too_large_if_it_cannot_fit_beside_its_cached_board() {
+    // The map takes 4 MB, and the bitboard a quarter of one.
+    let server = Server::start(&["--work-budget", "4MB"]);
+    let board = knight_proto::v1::Board { blocked: vec![square((9, 9))], ..rectangle(1000, 1000) };
+    let request = knight_proto::v1::MapDistancesRequest { board: Some(board), ..map(0) };
+    let status = server.connect().await.map_distances(request).await.unwrap_err();
     assert_status(&status, tonic::Code::ResourceExhausted, "--work-budget");
 }
 

@@ -59,7 +59,12 @@ async fn a_cancel_stops_a_large_batch() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_cancel_stops_one_long_search_of_any_method() {
     assert_stops_midway(async |mut stub| OpenCall::sending(&mut stub, long_search()).await).await;
-    assert_stops_midway(async |mut stub| stub.map_distances(long_map()).await.unwrap()).await;
+    assert_stops_midway(async |mut stub| {
+        let mut call = JoinSet::new();
+        call.spawn(async move { stub.map_distances(long_map()).await });
+        call
+    })
+    .await;
     assert_stops_midway(async |mut stub| {
         let MapDistancesRequest { board, leaper, .. } = long_map();
         let request = SolveOneRequest { board, leaper, ..one((0, (0, 0), (0, (1 << 24) - 1))) };

@@ -110,7 +110,7 @@ async fn the_work_budget() {
     assert!(server.metric("knight_work_reserved_bytes") <= 12 << 20);
 
     drop(busy);
-    server.wait_for_metric("knight_work_reserved_bytes", |bytes| bytes == 0);
+    server.wait_until_calls_hold_nothing();
     stub.map_distances(map(1400)).await.unwrap();
 }
 
@@ -131,6 +131,7 @@ async fn an_open_stream_keeps_only_what_its_messages_came_to() {
     for request in [batch(&cases), on(board, (1, 2), single_with(EASY, true))] {
         let mut call = OpenCall::sending(&mut stub, request).await;
         call.next().await.unwrap();
-        assert_eq!(server.metric("knight_work_reserved_bytes"), 0);
+        let cached = server.metric("knight_board_cache_bytes");
+        assert_eq!(server.metric("knight_work_reserved_bytes"), cached);
     }
 }

@@ -57,9 +57,10 @@ struct Menu {
     others: Vec<Bytes>,
 }
 
-/// A batch that takes long for its size, with no cached map to shorten it.
+/// A batch that takes long for its size, since its cases share no endpoint.
 fn slow(cases: i32) -> Bytes {
-    let far: Vec<Case> = (0..cases).map(|at| (SIDE - at % 2, (0, 0), (300, at % 300))).collect();
+    let case = |at: i32| (SIDE - at % 2, (at / 300, at % 300), (300 - at / 300, 299 - at % 300));
+    let far: Vec<Case> = (0..cases).map(case).collect();
     frames::encode(&v1::SolveRequest { leaper: Some(leaper((40, 61))), ..batch(&far) })
 }
 
@@ -110,9 +111,10 @@ async fn play(mut connection: SendRequest<Bytes>, requests: Vec<Bytes>, mut rng:
 }
 
 fn assert_within_bound_and_all_given_back(server: &Server, budget: u64) {
-    for series in ["knight_open_streams", "knight_work_reserved_bytes", "knight_pool_queue_depth"] {
+    for series in ["knight_open_streams", "knight_pool_queue_depth"] {
         server.wait_for_metric(series, |now| now == 0);
     }
+    server.wait_until_calls_hold_nothing();
     let (peak, bound) = (server.metric("heap_peak_bytes_total"), budget + BEYOND_BUDGET);
     assert!((budget / 3..=bound).contains(&peak), "{} MiB of {}", peak / MIB, bound / MIB);
 }

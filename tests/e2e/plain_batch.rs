@@ -34,12 +34,15 @@ async fn it_answers_as_a_stream_does() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn its_cases_share_their_searches() {
+async fn calls_with_one_start_come_to_share_a_map() {
     let server = Server::start(&[]);
-    let response = patiently(server.connect().await.solve_batch(plain(from_one_square()))).await;
-    let cases = response.unwrap().into_inner().batch.unwrap().moves.len() as u64;
+    let (mut stub, mut cases) = (server.connect().await, 0);
+    while server.metric("knight_flood_answers_total") == 0 {
+        assert!(server.metric("knight_board_cache_hits_total") < 100, "no map was built");
+        let response = patiently(stub.solve_batch(plain(from_one_square()))).await;
+        cases += response.unwrap().into_inner().batch.unwrap().moves.len() as u64;
+    }
     assert_eq!(server.metric("knight_cases_total"), cases);
-    assert!(server.metric("knight_flood_answers_total") > cases / 2);
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -85,6 +88,6 @@ async fn a_cancel_stops_its_work() {
     server.wait_for_metric("knight_pool_queue_depth", |waiting| waiting > 0);
     call.abort();
     server.wait_for_metric("knight_pool_queue_depth", |waiting| waiting == 0);
-    server.wait_for_metric("knight_work_reserved_bytes", |bytes| bytes == 0);
+    server.wait_until_calls_hold_nothing();
     assert!(server.metric("knight_pool_searches_total") < 30_000);
 }

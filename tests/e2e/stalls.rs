@@ -63,7 +63,7 @@ async fn a_caller_pays_for_what_it_has_sent_and_not_for_what_it_announces() {
     server.wait_for_metric("knight_open_streams", |open| open == 33);
     let mut stub = server.connect().await;
     solve(&mut stub, vec![batch(&vec![EASY; 60_000])]).await;
-    server.wait_for_metric("knight_work_reserved_bytes", |bytes| bytes == 0);
+    server.wait_until_calls_hold_nothing();
 }
 
 #[tokio::test(flavor = "multi_thread")]

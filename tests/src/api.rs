@@ -1,5 +1,7 @@
 //! Short ways to write requests and read responses.
 
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
 use futures_util::{StreamExt, stream};
 use knight_proto::v1::{
     self, Answer, BatchAnswer, SolveOneRequest, SolveRequest, SolveResponse, Square,
@@ -59,6 +61,33 @@ pub fn with_list(board: &Board) -> v1::Board {
     v1::Board { blocked, ..rectangle(board.width, board.height) }
 }
 
+pub fn by_id(id: &str) -> v1::Board {
+    v1::Board { id: id.into(), ..Default::default() }
+}
+
+/// A board that no server has cached, on which a knight has the same counts and routes. It has three
+/// more rows: a wall, and behind that a serial number. An open board is returned as it is.
+pub fn new_each_time(board: &v1::Board) -> v1::Board {
+    static SERIAL: AtomicU32 = AtomicU32::new(0);
+    if board.blocked_bitmap.iter().all(|&byte| byte == 0) {
+        return board.clone();
+    }
+    let (width, serial) = (board.width as usize, SERIAL.fetch_add(1, Relaxed));
+    let (area, mut bitmap) = (width * board.height as usize, board.blocked_bitmap.to_vec());
+    bitmap.resize((area + 3 * width).div_ceil(8), 0);
+    for at in 0..3 * width {
+        let is_open = at >= 2 * width && serial.unbounded_shr((at - 2 * width) as u32) & 1 == 1;
+        bitmap[(area + at) / 8] |= u8::from(!is_open) << ((area + at) % 8);
+    }
+    v1::Board { blocked_bitmap: bitmap.into(), ..rectangle(board.width, board.height + 3) }
+}
+
+/// A knight's request, on [`new_each_time`] of its board.
+pub fn cold(request: &SolveRequest) -> SolveRequest {
+    assert!(request.leaper.is_none_or(|piece| piece == leaper((1, 2))));
+    SolveRequest { board: request.board.as_ref().map(new_each_time), ..request.clone() }
+}
+
 pub fn one((size, start, target): Case) -> SolveOneRequest {
     SolveOneRequest {
         size,
@@ -111,10 +140,14 @@ pub fn on_same_board(request: SolveRequest) -> SolveRequest {
     SolveRequest { same_board: true, board: None, leaper: None, ..request }
 }
 
-/// Far more searching than any test waits for, a few milliseconds at a time. The boards differ, so
-/// that no cached map can answer for them.
+/// Far more searching than any test waits for, a few milliseconds at a time. No two cases on one
+/// board share an endpoint, so each needs a search of its own.
 pub fn heavy_batch() -> SolveRequest {
-    let cases: Vec<Case> = (0..60_000).map(|at| (1000 + at % 50, (0, 0), (999, 999))).collect();
+    let case = |at: i32| {
+        let (x, y) = (at / 50 % 40, at / 50 / 40);
+        (1000 + at % 50, (x, y), (999 - x, 999 - y))
+    };
+    let cases: Vec<Case> = (0..60_000).map(case).collect();
     SolveRequest { leaper: Some(leaper((0, 1))), ..batch(&cases) }
 }
 

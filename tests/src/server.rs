@@ -118,6 +118,14 @@ impl Server {
         wait_until(&format!("{prefix} changes"), has_changed);
     }
 
+    /// Waits until all that is reserved is the cache's.
+    #[track_caller]
+    pub fn wait_until_calls_hold_nothing(&self) {
+        let is_all_cached =
+            || self.metric("knight_work_reserved_bytes") == self.metric("knight_board_cache_bytes");
+        wait_until("the calls' memory is free", is_all_cached);
+    }
+
     /// Waits until the server has stopped taking cases, and returns how many it took.
     pub async fn wait_for_stall(&self) -> u64 {
         let (mut stub, mut taken, mut unchanged) = (self.connect().await, 0, 0);

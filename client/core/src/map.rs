@@ -11,9 +11,9 @@ use std::{
 };
 
 use futures_util::{FutureExt, Stream, StreamExt, future, stream};
-use knight_proto::v1::{MapDistancesRequest, MapDistancesResponse};
+use knight_proto::v1::{self, MapDistancesRequest, MapDistancesResponse};
 use tokio::sync::{Mutex, mpsc};
-use tonic::Status;
+use tonic::{Code, Status};
 
 use crate::{
     balance::{
@@ -97,7 +97,12 @@ impl Operation for MapDownload {
         subchannel.connect().await?;
         let mut next = self.next.lock().await;
         let channel = subchannel.connect().await?;
-        let result = self.call(subchannel, &channel, &mut next).await;
+        let board = self.board.to_wire(true);
+        let is_by_id = !board.id.is_empty();
+        let mut result = self.call(subchannel, &channel, board, &mut next).await;
+        if is_by_id && result.as_ref().is_err_and(|status| status.code() == Code::NotFound) {
+            result = self.call(subchannel, &channel, self.board.to_wire(false), &mut next).await;
+        }
         if next.y > 0 && next.y == self.board.height() {
             return Ok(ControlFlow::Break(()));
         }
@@ -118,12 +123,13 @@ impl MapDownload {
         &self,
         subchannel: &Subchannel,
         channel: &Channel,
+        board: v1::Board,
         next: &mut NextRow,
     ) -> Result<(), Status> {
         let request = MapDistancesRequest {
             size: 0,
             start: Some(self.start.to_wire()),
-            board: Some(self.board.to_wire()),
+            board: Some(board),
             leaper: self.leaper.to_wire(),
         };
         let mut pieces = pin!(channel.map_distances(request));

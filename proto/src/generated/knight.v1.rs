@@ -44,6 +44,10 @@ pub struct SolveResponse {
     /// `same_board`. A caller need not wait for this.
     #[prost(bool, tag = "2")]
     pub board_remembered: bool,
+    /// Set if the request sent a board with blocked squares in full. Later requests,
+    /// in any call, may send it as `Board.id`.
+    #[prost(string, tag = "3")]
+    pub board_id: ::prost::alloc::string::String,
     /// The answer, in the same form as the request.
     #[prost(oneof = "solve_response::Form", tags = "4, 5")]
     pub form: ::core::option::Option<solve_response::Form>,
@@ -80,6 +84,10 @@ pub struct SolveBatchResponse {
     /// The answers. Always set.
     #[prost(message, optional, tag = "1")]
     pub batch: ::core::option::Option<BatchAnswer>,
+    /// Set if the request sent a board with blocked squares in full. Later requests,
+    /// in any call, may send it as `Board.id`.
+    #[prost(string, tag = "2")]
+    pub board_id: ::prost::alloc::string::String,
 }
 /// One case, with its board and piece.
 #[derive(Clone, PartialEq, ::prost::Message)]
@@ -113,6 +121,10 @@ pub struct SolveOneResponse {
     /// A shortest route, as in `Answer`.
     #[prost(message, repeated, tag = "2")]
     pub route: ::prost::alloc::vec::Vec<Square>,
+    /// Set if the request sent a board with blocked squares in full. Later requests,
+    /// in any call, may send it as `Board.id`.
+    #[prost(string, tag = "3")]
+    pub board_id: ::prost::alloc::string::String,
 }
 /// A start square, with its board and piece.
 #[derive(Clone, PartialEq, ::prost::Message)]
@@ -176,6 +188,14 @@ pub struct Board {
     /// or exactly `ceil(width * height / 8)` bytes.
     #[prost(bytes = "bytes", tag = "4")]
     pub blocked_bitmap: ::prost::bytes::Bytes,
+    /// The `board_id` of an earlier response, in place of all the other fields. A
+    /// request that sets it together with any of them is malformed.
+    ///
+    /// A board has the same id on every replica and with every piece. A server may
+    /// forget a board at any moment, and then ends the call with `NOT_FOUND`, so be
+    /// ready to send it in full again. Whoever has an id can read its board.
+    #[prost(string, tag = "5")]
+    pub id: ::prost::alloc::string::String,
 }
 /// A piece that jumps `a` squares along either axis and `b` along the other, in
 /// any direction. The knight is (1, 2). A request with (0, 0) is malformed.
@@ -357,8 +377,8 @@ pub mod knight_service_client {
     /// blocked squares, and its own piece, called a `Leaper`.
     ///
     /// Use `SolveOne` for one case, `SolveBatch` for up to 65,536, and `Solve` for
-    /// more. The server keeps nothing after a call, so every call is safe to repeat,
-    /// on any replica. No response is larger than 4 MiB.
+    /// more. All that the server keeps is a cache of boards, so every call is safe to
+    /// repeat, on any replica. No response is larger than 4 MiB.
     ///
     /// These statuses end a call. A stream first gets the responses to its earlier
     /// requests.
@@ -367,6 +387,8 @@ pub mod knight_service_client {
     ///   the requests that are unanswered.
     /// - `INVALID_ARGUMENT`: a malformed request. A `google.rpc.BadRequest` detail
     ///   names the field.
+    /// - `NOT_FOUND`: the server does not have the board that `Board.id` names. Call
+    ///   again, and send that board in full.
     /// - `RESOURCE_EXHAUSTED`: a request over a size limit.
     /// - `INTERNAL`: a fault in the server, or bytes that are not protobuf.
     ///
@@ -443,9 +465,8 @@ pub mod knight_service_client {
             self
         }
         /// Answers a stream of requests, with one response each, in the same order. A
-        /// response is sent as soon as it and all earlier responses are ready, or
-        /// within about 2 ms of that if the stream has a long backlog. A bad case (see
-        /// `ErrorCode`) is reported in its response, and the stream goes on.
+        /// response is sent as soon as it and all earlier responses are ready. A bad
+        /// case (see `ErrorCode`) is reported in its response, and the stream goes on.
         ///
         /// Read responses while you send requests. The server stops taking requests
         /// from a caller that does not read.
@@ -575,9 +596,8 @@ pub mod knight_service_server {
             + std::marker::Send
             + 'static;
         /// Answers a stream of requests, with one response each, in the same order. A
-        /// response is sent as soon as it and all earlier responses are ready, or
-        /// within about 2 ms of that if the stream has a long backlog. A bad case (see
-        /// `ErrorCode`) is reported in its response, and the stream goes on.
+        /// response is sent as soon as it and all earlier responses are ready. A bad
+        /// case (see `ErrorCode`) is reported in its response, and the stream goes on.
         ///
         /// Read responses while you send requests. The server stops taking requests
         /// from a caller that does not read.
@@ -625,8 +645,8 @@ pub mod knight_service_server {
     /// blocked squares, and its own piece, called a `Leaper`.
     ///
     /// Use `SolveOne` for one case, `SolveBatch` for up to 65,536, and `Solve` for
-    /// more. The server keeps nothing after a call, so every call is safe to repeat,
-    /// on any replica. No response is larger than 4 MiB.
+    /// more. All that the server keeps is a cache of boards, so every call is safe to
+    /// repeat, on any replica. No response is larger than 4 MiB.
     ///
     /// These statuses end a call. A stream first gets the responses to its earlier
     /// requests.
@@ -635,6 +655,8 @@ pub mod knight_service_server {
     ///   the requests that are unanswered.
     /// - `INVALID_ARGUMENT`: a malformed request. A `google.rpc.BadRequest` detail
     ///   names the field.
+    /// - `NOT_FOUND`: the server does not have the board that `Board.id` names. Call
+    ///   again, and send that board in full.
     /// - `RESOURCE_EXHAUSTED`: a request over a size limit.
     /// - `INTERNAL`: a fault in the server, or bytes that are not protobuf.
     ///

@@ -1,6 +1,8 @@
 //! What a server is made from.
 
-use std::{path::PathBuf, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
+
+use crate::limits::Budget;
 
 /// A server's limits and options. The program that fills it in checks that they make sense.
 #[derive(Clone, Debug)]
@@ -11,8 +13,8 @@ pub struct Config {
     pub max_streams: u32,
     /// The largest request message, before and after decompression.
     pub max_message_bytes: usize,
-    /// The memory that all calls together may reserve.
-    pub budget_bytes: usize,
+    /// The memory that all calls and the service's cache together may reserve.
+    pub budget: Arc<Budget>,
     /// The HTTP/2 flow-control window that each stream starts with.
     pub stream_window_bytes: u32,
     /// How long a new connection has to get through TLS and start HTTP/2.

@@ -12,7 +12,8 @@
 //! - A [`Call`] is one RPC. A handler finds it in the request's extensions, and uses it to reserve
 //!   memory. A handler learns of a cancel by being dropped.
 //! - A [`Reservation`] is some bytes of the server's memory [`Budget`]. It is stored beside the
-//!   value that it pays for, and dropping it releases the bytes.
+//!   value that it pays for, and dropping it releases the bytes. The service may keep one
+//!   [`Reclaimable`] cache in the budget, which gives way to calls.
 //!
 //! # How a call is served
 //!
@@ -40,9 +41,10 @@
 //!   the metrics report it, so they never show `OK` for a response that was cut short.
 //! - Memory that a caller can make grow is covered by a [`Reservation`] or by HTTP/2 flow control.
 //! - A call that is over a limit is rejected rather than queued, so that its caller can try another
-//!   replica. It waits only for a call that is being evicted for it, and half a second at most.
-//! - When a limit is reached, caches are reclaimed first, and then stalled calls are evicted. A call
-//!   that is making progress is never evicted. An evicted call is woken, and frees its own memory.
+//!   replica. It waits only for memory or a permit that is being freed for it, and for half a second
+//!   at most each time that it asks.
+//! - When a limit is reached, the service's cache is reclaimed first, and then stalled calls are
+//!   evicted. No other call is evicted. An evicted call is woken, and frees its own memory.
 //!
 //! # Adding a limit
 //!
@@ -59,8 +61,8 @@
 //! # Terms
 //!
 //! A *call* is one RPC, and a *stream* is the HTTP/2 stream that carries it. A *host* is the HTTP/2
-//! server that accepts streams. A *stalled* call is one whose caller has stopped in the middle of a
-//! message. The metrics were released with other words: a rejection is a `refusal` there, an evicted
+//! server that accepts streams. A *stalled* call is one whose caller has sent or taken less than a
+//! chunk of a message in a second. The metrics were released with other words: a rejection is a `refusal` there, an evicted
 //! call is `stuck`, and the memory budget is the `work_budget`.
 
 mod call;
@@ -81,7 +83,7 @@ pub use self::{
     config::{Config, ServiceSpec, TlsFiles},
     error::Error,
     host::TowerService,
-    limits::{Account, Budget, Priority, Reclaimable, Registration, Reservation, Reserved},
+    limits::{Account, Budget, Priority, Reclaimable, Reservation, Reserved},
     metrics::{LATENCY_BUCKETS, Metrics},
     server::Server,
 };

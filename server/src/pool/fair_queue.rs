@@ -64,7 +64,7 @@ struct Position {
 /// A slice that has started, and what its flow has been charged for it in advance.
 #[derive(Clone, Copy)]
 pub struct Slice {
-    flow: u64,
+    pub flow: u64,
     estimate: Duration,
 }
 
@@ -74,6 +74,11 @@ pub trait Backlog: Default {
 }
 
 impl<T: Backlog> FairQueue<T> {
+    /// The number of flows that are ready or running.
+    pub fn active(&self) -> u32 {
+        self.active
+    }
+
     /// Changes a flow's work, and makes the flow ready or not according to what is left.
     pub fn update<R>(&mut self, id: u64, change: impl FnOnce(&mut T) -> R) -> R {
         self.prune();

@@ -12,11 +12,11 @@ use std::{
     time::Instant,
 };
 
-use knight_solver::internal::{Interrupted, SearchBuffers, Task};
+use knight_solver::pooled::Workspace;
 use prometheus_client::metrics::histogram::Histogram;
 use tokio::sync::oneshot;
 
-use super::call_queue::CallTask;
+use super::call_queue::CallState;
 
 /// Why a job has no results.
 #[derive(Debug, PartialEq, Eq)]
@@ -36,47 +36,59 @@ impl<T> Future for JobResults<T> {
     }
 }
 
-/// A job as the workers see it, whatever the type of its results.
-pub trait Job: Send + Sync {
-    /// The call that the job belongs to.
-    fn task(&self) -> &CallTask;
-
-    /// Runs searches from the front of the range, and removes each that finishes. If some are left,
-    /// the error says why: [`Interrupted::Yielded`] means that the time slice is over.
-    fn run(
-        &self,
-        searches: &mut Range<usize>,
-        slice_end: Instant,
-        buffers: &mut SearchBuffers,
-    ) -> Result<(), Interrupted>;
-
-    fn mark_panicked(&self);
+/// What a search is given on its worker.
+pub struct JobContext<'a> {
+    pub workspace: &'a mut Workspace,
+    pub call: &'a CallState,
 }
 
-pub fn new<T, F>(
-    count: usize,
-    search: F,
-    task: CallTask,
-    wait_seconds: Histogram,
-) -> (Arc<dyn Job>, JobResults<T>)
+/// A job as the workers see it, whatever the type of its results.
+pub trait Job: Send + Sync {
+    /// Runs searches from the front of the range until the slice ends, and leaves in the range those
+    /// that have yet to run.
+    fn run(&self, searches: &mut Range<usize>, slice_end: Instant, workspace: &mut Workspace);
+
+    fn mark_panicked(&self) {}
+}
+
+/// A job that belongs to no call and has no result. Its one search is `step`, for as long as that
+/// returns true.
+pub fn detached(step: impl Fn() -> bool + Send + Sync + 'static) -> Arc<dyn Job> {
+    Arc::new(DetachedJob(step))
+}
+
+struct DetachedJob<F>(F);
+
+impl<F: Fn() -> bool + Send + Sync> Job for DetachedJob<F> {
+    fn run(&self, searches: &mut Range<usize>, slice_end: Instant, _: &mut Workspace) {
+        while (self.0)() {
+            if Instant::now() >= slice_end {
+                return;
+            }
+        }
+        searches.start = searches.end;
+    }
+}
+
+pub fn new<T, F>(count: usize, search: F, call: Arc<CallState>) -> (Arc<dyn Job>, JobResults<T>)
 where
     T: Send + Sync + 'static,
-    F: Fn(usize, &mut SearchBuffers, &dyn Task) -> Result<T, Interrupted> + Send + Sync + 'static,
+    F: Fn(usize, &mut JobContext) -> T + Send + Sync + 'static,
 {
     let (sender, receiver) = oneshot::channel();
     let outcome = Outcome {
         submitted: Instant::now(),
-        wait_seconds,
+        wait_seconds: call.metrics().wait_seconds.clone(),
         results: (0..count).map(|_| OnceLock::new()).collect(),
         has_panicked: AtomicBool::new(false),
         sender: Some(sender),
     };
-    (Arc::new(TypedJob { search, task, outcome }), JobResults(receiver))
+    (Arc::new(TypedJob { search, call, outcome }), JobResults(receiver))
 }
 
 struct TypedJob<T, F> {
     search: F,
-    task: CallTask,
+    call: Arc<CallState>,
     /// This is dropped last, so the memory that `search` holds is free before the caller is answered
     /// and can ask for more.
     outcome: Outcome<T>,
@@ -94,35 +106,20 @@ struct Outcome<T> {
 impl<T, F> Job for TypedJob<T, F>
 where
     T: Send + Sync,
-    F: Fn(usize, &mut SearchBuffers, &dyn Task) -> Result<T, Interrupted> + Send + Sync,
+    F: Fn(usize, &mut JobContext) -> T + Send + Sync,
 {
-    fn task(&self) -> &CallTask {
-        &self.task
-    }
-
-    fn run(
-        &self,
-        searches: &mut Range<usize>,
-        slice_end: Instant,
-        buffers: &mut SearchBuffers,
-    ) -> Result<(), Interrupted> {
-        if self.task.is_cancelled() || self.outcome.has_panicked.load(Relaxed) {
-            return Err(Interrupted::Cancelled);
-        }
-        while searches.start < searches.end {
-            match (self.search)(searches.start, buffers, &self.task) {
-                Ok(result) => {
-                    _ = self.outcome.results[searches.start].set(result);
-                    searches.start += 1;
-                }
-                Err(Interrupted::Yielded) => {}
-                Err(interrupted) => return Err(interrupted),
+    fn run(&self, searches: &mut Range<usize>, slice_end: Instant, workspace: &mut Workspace) {
+        let mut context = JobContext { workspace, call: &self.call };
+        while let Some(index) = searches.next() {
+            if self.call.cancel_flag().load(Relaxed) || self.outcome.has_panicked.load(Relaxed) {
+                searches.start = searches.end;
+                return;
             }
+            _ = self.outcome.results[index].set((self.search)(index, &mut context));
             if searches.start < searches.end && Instant::now() >= slice_end {
-                return Err(Interrupted::Yielded);
+                return;
             }
         }
-        Ok(())
     }
 
     fn mark_panicked(&self) {

@@ -2,8 +2,7 @@
 //!
 //! A call submits each [`job`] through its [`CallQueue`]. A [`worker`] runs a part of a job for one
 //! time slice, and then asks the [`scheduler`] again. So one job can use every worker and still let
-//! other calls in. A worker never waits for a job: a search that needs another's result is parked,
-//! and the worker takes something else.
+//! other calls in. No job waits for another job, or for memory.
 
 mod call_queue;
 mod fair_queue;
@@ -28,7 +27,10 @@ use std::{
 
 use parking_lot::{Condvar, Mutex};
 
-pub use self::{call_queue::CallQueue, job::JobError};
+pub use self::{
+    call_queue::CallQueue,
+    job::{JobContext, JobError},
+};
 use self::{
     job::Job,
     scheduler::{CallId, Scheduler},
@@ -39,14 +41,14 @@ use crate::metrics::PoolMetrics;
 pub struct Pool {
     shared: Arc<Shared>,
     workers: usize,
-    next_call: AtomicU64,
 }
 
 struct Shared {
-    /// No job may be dropped while this is locked, since dropping one can wake another call.
+    /// No job may be dropped while this is locked, since dropping one can drop the pool itself.
     scheduler: Mutex<Scheduler<Arc<dyn Job>>>,
     work_arrived: Condvar,
     is_stopped: AtomicBool,
+    next_call: AtomicU64,
     time_slice: Duration,
     metrics: PoolMetrics,
 }
@@ -63,12 +65,12 @@ impl Pool {
             scheduler: Scheduler::new(workers).into(),
             work_arrived: Condvar::new(),
             is_stopped: AtomicBool::new(false),
+            next_call: AtomicU64::new(0),
             time_slice,
             metrics,
         };
         // The pool is made first, so that a failure to start one worker stops the others.
-        let pool =
-            Self { shared: shared.into(), workers: workers.get(), next_call: AtomicU64::new(0) };
+        let pool = Self { shared: shared.into(), workers: workers.get() };
         for _ in 0..workers.get() {
             let shared = Arc::clone(&pool.shared);
             thread::Builder::new()
@@ -84,8 +86,11 @@ impl Pool {
 
     /// A queue for a new call of this connection.
     pub fn queue(&self, connection: u64) -> CallQueue {
-        let id = CallId { connection, call: self.next_call.fetch_add(1, Relaxed) };
-        CallQueue::new(id, Arc::clone(&self.shared))
+        CallQueue::new(self.shared.new_call(connection), Arc::clone(&self.shared))
+    }
+
+    pub fn metrics(&self) -> &PoolMetrics {
+        &self.shared.metrics
     }
 }
 
@@ -99,6 +104,10 @@ impl Drop for Pool {
 }
 
 impl Shared {
+    fn new_call(&self, connection: u64) -> CallId {
+        CallId { connection, call: self.next_call.fetch_add(1, Relaxed) }
+    }
+
     /// Changes the scheduler's state from outside a worker.
     fn schedule<R>(&self, change: impl FnOnce(&mut Scheduler<Arc<dyn Job>>) -> R) -> R {
         let mut scheduler = self.scheduler.lock();

@@ -4,18 +4,16 @@
 //! run in the order in which they came. The scheduler has no threads and no clock, so a simulation
 //! can test it.
 
-use std::{
-    collections::{HashMap, VecDeque},
-    mem,
-    num::NonZeroUsize,
-    ops::Range,
-    time::Duration,
-};
+use std::{collections::VecDeque, mem, num::NonZeroUsize, ops::Range, time::Duration};
 
 use super::fair_queue::{self, Backlog, FairQueue};
 
 /// The most searches that a worker takes at once. It hands back those that it has no time for.
 const MAX_SEARCHES_PER_SLICE: usize = 1024;
+
+/// The connection of the jobs that belong to no call. It weighs as much as all the others together,
+/// because the more callers are searching a board, the more its maps will save.
+pub const BACKGROUND: u64 = u64::MAX;
 
 #[derive(Clone, Copy)]
 pub struct CallId {
@@ -33,26 +31,17 @@ pub struct JobPart<J> {
 pub struct Slice {
     of_connection: fair_queue::Slice,
     of_call: fair_queue::Slice,
-    /// How many jobs were left in the call's queue when the slice started.
-    pub queued_jobs: usize,
 }
 
 pub struct Scheduler<J> {
     connections: FairQueue<FairQueue<VecDeque<JobPart<J>>>>,
-    /// For each call, the parts that are waiting for it to be woken.
-    parked: HashMap<u64, Vec<JobPart<J>>>,
     workers: NonZeroUsize,
     waiting_searches: usize,
 }
 
 impl<J: Clone> Scheduler<J> {
     pub fn new(workers: NonZeroUsize) -> Self {
-        Self {
-            connections: FairQueue::default(),
-            parked: HashMap::new(),
-            workers,
-            waiting_searches: 0,
-        }
+        Self { connections: FairQueue::default(), workers, waiting_searches: 0 }
     }
 
     /// Whether [`Self::start`] would find work.
@@ -60,14 +49,9 @@ impl<J: Clone> Scheduler<J> {
         !self.connections.is_empty()
     }
 
-    /// The number of searches that are queued or parked.
+    /// The number of searches that are queued.
     pub fn waiting_searches(&self) -> usize {
         self.waiting_searches
-    }
-
-    /// The number of jobs in a call's queue. One that has been handed back in parts counts for each.
-    pub fn queued_jobs(&mut self, id: CallId) -> usize {
-        self.update_queue(id, |queue| queue.len())
     }
 
     pub fn push(&mut self, id: CallId, part: JobPart<J>) {
@@ -76,11 +60,10 @@ impl<J: Clone> Scheduler<J> {
     }
 
     pub fn start(&mut self) -> Option<(Slice, JobPart<J>)> {
-        let take = |queue: &mut VecDeque<_>| Some((take_share(queue, self.workers)?, queue.len()));
-        let (of_connection, (of_call, (part, queued_jobs))) =
-            self.connections.start(|calls| calls.start(take))?;
+        let take = |queue: &mut VecDeque<_>| take_share(queue, self.workers);
+        let (of_connection, (of_call, part)) = self.connections.start(|calls| calls.start(take))?;
         self.waiting_searches -= part.searches.len();
-        Some((Slice { of_connection, of_call, queued_jobs }, part))
+        Some((Slice { of_connection, of_call }, part))
     }
 
     /// Charges a slice to its call and its connection. What is `unfinished` goes first in its call.
@@ -92,27 +75,13 @@ impl<J: Clone> Scheduler<J> {
             }
         };
         let finish_call = |calls: &mut FairQueue<_>| calls.finish(slice.of_call, elapsed, put_back);
-        self.connections.finish(slice.of_connection, elapsed, finish_call);
-    }
-
-    /// Sets a part aside until its call is woken.
-    pub fn park(&mut self, id: CallId, part: JobPart<J>) {
-        self.waiting_searches += part.searches.len();
-        self.parked.entry(id.call).or_default().push(part);
-    }
-
-    /// Puts a call's parked parts back at the front of its queue.
-    pub fn unpark(&mut self, id: CallId) {
-        if let Some(parked) = self.parked.remove(&id.call) {
-            self.update_queue(id, |queue| {
-                parked.into_iter().rev().for_each(|part| queue.push_front(part));
-            });
-        }
+        let is_background = slice.of_connection.flow == BACKGROUND;
+        let weight = if is_background { self.connections.active().max(2) - 1 } else { 1 };
+        self.connections.finish(slice.of_connection, elapsed / weight, finish_call);
     }
 
     /// Removes all of a call's work. The connection is still charged for the time that it used.
     pub fn remove(&mut self, id: CallId) -> VecDeque<JobPart<J>> {
-        self.unpark(id);
         let parts = self.update_queue(id, mem::take);
         self.waiting_searches -= parts.iter().map(|part| part.searches.len()).sum::<usize>();
         parts

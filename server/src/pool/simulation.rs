@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, num::NonZeroUsize, time::Duration};
 
 use fastrand::Rng;
 
-use super::scheduler::{CallId, JobPart, Scheduler, Slice};
+use super::scheduler::{BACKGROUND, CallId, JobPart, Scheduler, Slice};
 
 const TIME_SLICE: Duration = Duration::from_micros(500);
 
@@ -32,6 +32,8 @@ struct CallRecord {
 
 struct Simulation {
     callers: Vec<Caller>,
+    /// The caller whose jobs are those of the background, if any.
+    background: Option<usize>,
     rng: Rng,
     /// A job is the index of its call in `calls`.
     scheduler: Scheduler<usize>,
@@ -50,6 +52,7 @@ impl Simulation {
     fn new(workers: usize, rng: Rng) -> Self {
         Self {
             callers: Vec::new(),
+            background: None,
             rng,
             scheduler: Scheduler::new(NonZeroUsize::new(workers).unwrap()),
             calls: Vec::new(),
@@ -139,7 +142,9 @@ impl Simulation {
     }
 
     fn id_of(&self, job: usize) -> CallId {
-        CallId { connection: self.calls[job].connection as u64, call: job as u64 }
+        let caller = self.calls[job].connection;
+        let connection = if self.background == Some(caller) { BACKGROUND } else { caller as u64 };
+        CallId { connection, call: job as u64 }
     }
 }
 
@@ -181,6 +186,18 @@ fn each_connection_gets_its_share_of_time_whatever_its_searches_cost() {
         }
         let times = simulation.run_for(Duration::from_secs(10));
         assert_equal_shares(&times, &format!("seed {seed}: {:?}", simulation.callers));
+    }
+}
+
+#[test]
+fn the_background_gets_half_of_the_time_however_many_connections_are_busy() {
+    for connections in [1, 4, 16] {
+        let mut simulation = Simulation::new(2, Rng::with_seed(1));
+        (0..connections).for_each(|_| _ = simulation.connect(LIGHT_BATCHES));
+        simulation.background = Some(simulation.connect(LIGHT_BATCHES));
+        let times = simulation.run_for(Duration::from_secs(5));
+        let (background, others) = times.split_last().unwrap();
+        assert_equal_shares(&[*background, others.iter().sum()], &connections.to_string());
     }
 }
 

@@ -8,7 +8,7 @@ use std::{
 };
 
 use cpu_time::ThreadTime;
-use knight_solver::internal::{CacheStats, Interrupted, SearchBuffers, Task};
+use knight_solver::pooled::Workspace;
 use parking_lot::MutexGuard;
 
 use super::{
@@ -28,25 +28,17 @@ type Part = JobPart<Arc<dyn Job>>;
 
 struct Worker<'a> {
     pool: &'a Shared,
-    buffers: SearchBuffers,
+    workspace: Workspace,
     /// The thread's CPU time that has been added to the metrics.
     reported_cpu_time: Duration,
     next_cpu_report: Instant,
-}
-
-/// What is left of a part after a time slice.
-enum Remainder {
-    None,
-    Ready(Part),
-    /// With the call's wake count from before the slice.
-    Parked(Part, u64),
 }
 
 /// Runs until the pool is dropped.
 pub fn run(pool: &Shared) {
     let mut worker = Worker {
         pool,
-        buffers: SearchBuffers::default(),
+        workspace: Workspace::default(),
         reported_cpu_time: Duration::ZERO,
         next_cpu_report: Instant::now(),
     };
@@ -59,63 +51,37 @@ pub fn run(pool: &Shared) {
             worker.wait_for_work(&mut scheduler);
             continue;
         };
-        let (elapsed, remainder) = MutexGuard::unlocked(&mut scheduler, || {
-            part.job.task().report_queued_jobs(slice.queued_jobs);
-            worker.run_slice(part)
-        });
-        match remainder {
-            Remainder::None => scheduler.finish(&slice, elapsed, None),
-            Remainder::Parked(part, wake_count) if may_park(&part, wake_count) => {
-                scheduler.finish(&slice, elapsed, None);
-                scheduler.park(part.job.task().id(), part);
-            }
-            Remainder::Ready(part) | Remainder::Parked(part, _) => {
-                scheduler.finish(&slice, elapsed, Some(part));
-            }
-        }
+        let (elapsed, remainder) = MutexGuard::unlocked(&mut scheduler, || worker.run_slice(part));
+        scheduler.finish(&slice, elapsed, remainder);
     }
-}
-
-/// A part would stay parked for ever if its call had been woken or cancelled during the slice.
-fn may_park(part: &Part, wake_count: u64) -> bool {
-    let task = part.job.task();
-    task.wake_count() == wake_count && !task.is_cancelled()
 }
 
 impl Worker<'_> {
     fn wait_for_work(&mut self, scheduler: &mut MutexGuard<Scheduler<Arc<dyn Job>>>) {
         if self.pool.work_arrived.wait_for(scheduler, FREE_BUFFERS_AFTER).timed_out() {
-            MutexGuard::unlocked(scheduler, || self.buffers = SearchBuffers::default());
+            MutexGuard::unlocked(scheduler, || self.workspace = Workspace::default());
         }
     }
 
-    fn run_slice(&mut self, mut part: Part) -> (Duration, Remainder) {
+    /// Returns the time that the slice took, and what is left of the part.
+    fn run_slice(&mut self, mut part: Part) -> (Duration, Option<Part>) {
         self.pool.metrics.busy_workers.inc();
         let JobPart { job, searches } = &mut part;
-        let first_search = searches.start;
-        let wake_count = job.task().wake_count();
         let started = Instant::now();
         let slice_end = started + self.pool.time_slice;
-        let run = AssertUnwindSafe(|| job.run(searches, slice_end, &mut self.buffers));
-        let outcome = panic::catch_unwind(run).unwrap_or_else(|_| {
+        let run = AssertUnwindSafe(|| job.run(searches, slice_end, &mut self.workspace));
+        if panic::catch_unwind(run).is_err() {
             // The panic may have left the buffers half written.
-            self.buffers = SearchBuffers::default();
-            // The job's parked parts are woken, to find that it has failed.
+            self.workspace = Workspace::default();
             job.mark_panicked();
-            job.task().waker().wake();
-            Err(Interrupted::Cancelled)
-        });
+            searches.start = searches.end;
+        }
         let elapsed = started.elapsed();
-        self.record_metrics(searches.start - first_search, started + elapsed);
-        let remainder = match outcome {
-            Ok(()) | Err(Interrupted::Cancelled) => Remainder::None,
-            Err(Interrupted::Yielded) => Remainder::Ready(part),
-            Err(Interrupted::Parked) => Remainder::Parked(part, wake_count),
-        };
-        (elapsed, remainder)
+        self.record_metrics(started + elapsed);
+        (elapsed, Some(part).filter(|part| !part.searches.is_empty()))
     }
 
-    fn record_metrics(&mut self, searches: usize, now: Instant) {
+    fn record_metrics(&mut self, now: Instant) {
         let metrics = &self.pool.metrics;
         // Elapsed time would also count the time in which the thread was waiting for a core.
         if now >= self.next_cpu_report
@@ -125,10 +91,8 @@ impl Worker<'_> {
             let previous = mem::replace(&mut self.reported_cpu_time, cpu_time);
             metrics.busy_seconds.inc_by(cpu_time.saturating_sub(previous).as_secs_f64());
         }
-        let CacheStats { maps_built, hits } = mem::take(&mut self.buffers.stats);
-        metrics.searches.inc_by(searches as u64);
-        metrics.maps_built.inc_by(maps_built);
-        metrics.cache_hits.inc_by(hits);
+        metrics.searches.inc_by(mem::take(&mut self.workspace.cases));
+        metrics.cache_hits.inc_by(mem::take(&mut self.workspace.cache_hits));
         metrics.busy_workers.dec();
     }
 }

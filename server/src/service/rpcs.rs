@@ -10,25 +10,17 @@ use knight_proto::v1::{
 use knight_server_runtime::Call;
 use tonic::{Request, Response, Status, Streaming};
 
-use super::{
-    dispatch::Dispatcher, engine::Engine, request::RequestValidator, response,
-    solve_stream::SolveStream,
-};
+use super::{backend::Backend, handler::Handler, request, response, solve_stream::SolveStream};
 
 pub struct KnightRpcs {
-    pub engine: Arc<Engine>,
-    pub max_batch_cases: usize,
+    pub backend: Arc<Backend>,
 }
 
 impl KnightRpcs {
-    /// Returns a request's message, with the validator and the dispatcher for its call.
-    fn start_call<T>(
-        &self,
-        request: Request<T>,
-    ) -> Result<(T, RequestValidator, Dispatcher), Status> {
+    /// Returns a request's message, and the handler for its call.
+    fn start_call<T>(&self, request: Request<T>) -> Result<(T, Handler), Status> {
         let call = Call::from_request(&request)?;
-        let validator = RequestValidator::new(Arc::clone(&call), self.max_batch_cases);
-        Ok((request.into_inner(), validator, Dispatcher::new(&self.engine, call)))
+        Ok((request.into_inner(), Handler::new(&self.backend, call)))
     }
 }
 
@@ -41,37 +33,42 @@ impl KnightService for KnightRpcs {
         &self,
         request: Request<Streaming<SolveRequest>>,
     ) -> Result<Response<SolveStream>, Status> {
-        let (requests, validator, dispatcher) = self.start_call(request)?;
-        let workers = self.engine.pool.workers();
-        Ok(Response::new(SolveStream::new(requests, validator, dispatcher, workers)))
+        let (requests, handler) = self.start_call(request)?;
+        Ok(Response::new(SolveStream::new(requests, handler)))
     }
 
     async fn solve_one(
         &self,
         request: Request<SolveOneRequest>,
     ) -> Result<Response<SolveOneResponse>, Status> {
-        let (request, mut validator, dispatcher) = self.start_call(request)?;
-        let (board, single) = validator.solve_one(request)?;
-        let answer = dispatcher.single(&board, single).await?;
-        response::solve_one(answer.await?).map(Response::new)
+        let (request, handler) = self.start_call(request)?;
+        let (fields, single) = request::solve_one(request)?;
+        let board_id = fields.id_to_return();
+        let rules = handler.find_rules(fields)?;
+        let answer = handler.single(&rules, single).await?;
+        response::solve_one(answer, board_id).map(Response::new)
     }
 
     async fn solve_batch(
         &self,
         request: Request<SolveBatchRequest>,
     ) -> Result<Response<SolveBatchResponse>, Status> {
-        let (request, mut validator, dispatcher) = self.start_call(request)?;
-        let (board, batch) = validator.solve_batch(request)?;
-        let answer = dispatcher.batch(&board, batch).await?;
-        Ok(Response::new(SolveBatchResponse { batch: Some(answer.await?) }))
+        let (request, handler) = self.start_call(request)?;
+        let (fields, columns) =
+            request::solve_batch(request, handler.call(), self.backend.max_batch_cases)?;
+        let board_id = fields.id_to_return();
+        let rules = handler.find_rules(fields)?;
+        let answer = handler.batch(&rules, columns).await?;
+        Ok(Response::new(SolveBatchResponse { batch: Some(answer), board_id }))
     }
 
     async fn map_distances(
         &self,
         request: Request<MapDistancesRequest>,
     ) -> Result<Response<Self::MapDistancesStream>, Status> {
-        let (request, mut validator, dispatcher) = self.start_call(request)?;
-        let (board, single) = validator.map_distances(request)?;
-        Ok(Response::new(dispatcher.map(&board, single.case).await?.boxed()))
+        let (request, handler) = self.start_call(request)?;
+        let (fields, single) = request::map_distances(request)?;
+        let rules = handler.find_rules(fields)?;
+        Ok(Response::new(handler.map(&rules, single).await?.boxed()))
     }
 }

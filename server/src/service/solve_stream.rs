@@ -4,27 +4,26 @@ use std::{
     collections::VecDeque,
     pin::Pin,
     sync::Arc,
-    task::{Context, Poll, Waker, ready},
-    time::Duration,
+    task::{Context, Poll, ready},
 };
 
-use futures_util::{FutureExt, Stream, StreamExt, TryFutureExt, future::BoxFuture};
+use futures_util::{
+    FutureExt, Stream, StreamExt,
+    future::{self, BoxFuture},
+};
 use knight_proto::v1::{SolveRequest, SolveResponse, solve_response};
-use tokio::time;
 use tonic::{Status, Streaming};
 
 use super::{
-    dispatch::Dispatcher,
-    request::{Form, RequestValidator, ValidRequest},
+    handler::{Handler, LookUp},
+    memory::Cost,
+    request::{self, Form, RulesFields, StreamRequest},
+    rules::{Rules, RulesBoard},
 };
 
 /// How far a stream reads ahead of its responses. It may always have a request for each worker.
 const MAX_PENDING_REQUESTS: usize = 256;
 const MAX_PENDING_BYTES: usize = 8 * 1024 * 1024;
-
-/// How long a stream with a full backlog lets finished responses collect, so as to send them together.
-/// tokio's timers tick once a millisecond, so the real delay is up to two.
-const COALESCING_DELAY: Duration = Duration::from_micros(500);
 
 type PendingResponse = BoxFuture<'static, Result<SolveResponse, Status>>;
 
@@ -33,118 +32,116 @@ type PendingResponse = BoxFuture<'static, Result<SolveResponse, Status>>;
 pub struct SolveStream {
     /// `None` once the requests have ended, or one of them has failed.
     requests: Option<Streaming<SolveRequest>>,
-    validator: RequestValidator,
-    dispatcher: Arc<Dispatcher>,
-    /// The latest request, while it waits for memory.
-    dispatching: Option<BoxFuture<'static, Result<PendingResponse, Status>>>,
+    handler: Arc<Handler>,
+    /// Those of the latest request, which is what `same_board` refers to.
+    rules: Rules,
+    /// Each of these is polled once to start its searches, and again only when it is the oldest.
     pending: VecDeque<PendingResponse>,
-    /// While this runs, a finished response does not wake the stream.
-    coalescing: Option<BoxFuture<'static, ()>>,
+    /// Whether the latest request is waiting for the memory of those before it.
+    is_short_of_memory: bool,
     /// The call's memory when it last had just one pending response. The rest is for reading ahead.
     baseline_bytes: usize,
-    /// The status that ends the call once the pending responses have been sent.
-    failure: Option<Status>,
-    workers: usize,
 }
 
 impl SolveStream {
-    pub fn new(
-        requests: Streaming<SolveRequest>,
-        validator: RequestValidator,
-        dispatcher: Dispatcher,
-        workers: usize,
-    ) -> Self {
+    pub fn new(requests: Streaming<SolveRequest>, handler: Handler) -> Self {
         Self {
             requests: Some(requests),
-            validator,
-            dispatcher: Arc::new(dispatcher),
-            dispatching: None,
+            handler: Arc::new(handler),
+            rules: Rules::PLAIN,
             pending: VecDeque::new(),
-            coalescing: None,
+            is_short_of_memory: false,
             baseline_bytes: 0,
-            failure: None,
-            workers,
         }
     }
 
-    fn can_read_ahead(&self) -> bool {
-        let pending = self.pending.len();
-        pending <= self.workers
-            || (pending < MAX_PENDING_REQUESTS
-                && self.dispatcher.call.account().reserved()
-                    < self.baseline_bytes + MAX_PENDING_BYTES)
+    fn can_read(&self) -> bool {
+        let (pending, account) = (self.pending.len(), self.handler.call().account());
+        let has_room = || {
+            pending <= self.handler.backend.pool.workers()
+                || (pending < MAX_PENDING_REQUESTS
+                    && account.reserved() < self.baseline_bytes + MAX_PENDING_BYTES)
+        };
+        pending == 0 || (!self.is_short_of_memory && has_room())
     }
 
     /// The fast path, for a request that is a look-up and has no response pending before it.
     #[inline]
     fn respond_immediately(&self, request: &SolveRequest) -> Option<SolveResponse> {
-        let (case, with_route) =
-            self.validator.plain_case(request).filter(|_| self.pending.is_empty())?;
-        let respond = |answer| SolveResponse {
-            id: request.id,
-            form: Some(solve_response::Form::Single(answer)),
-            board_remembered: false,
+        let is_next = self.pending.is_empty() && !self.rules.has_board();
+        let single = request::plain_single(request).filter(|_| is_next)?;
+        let LookUp::Answer(answer) = self.handler.look_up(&Rules::PLAIN, single) else {
+            return None;
         };
-        if with_route {
-            self.dispatcher.look_up_plain_route(case).map(respond)
-        } else {
-            self.dispatcher.look_up_plain(case).map(respond)
+        if !answer.route.is_empty() {
+            let mut reservation =
+                Cost::single(answer.route.len()).try_reserve(self.handler.call())?;
+            self.handler.memory.hand_over(&answer, &mut reservation);
         }
+        self.handler.backend.cases.record(&[answer.moves()]);
+        let form = Some(solve_response::Form::Single(answer));
+        Some(SolveResponse { id: request.id, form, ..SolveResponse::default() })
     }
 
-    fn push_pending(&mut self, response: PendingResponse) {
-        let call = &self.dispatcher.call;
+    /// Validates a request and finds its board, which the next request may refer to.
+    fn accept(&mut self, request: SolveRequest) -> Result<PendingResponse, Status> {
+        let handler = Arc::clone(&self.handler);
+        let max_cases = handler.backend.max_batch_cases;
+        let StreamRequest { id, rules, form } =
+            request::solve(request, self.rules.has_board(), handler.call(), max_cases)?;
+        let board_id = rules.as_ref().map(RulesFields::id_to_return).unwrap_or_default();
+        if let Some(fields) = rules {
+            // The previous board is let go first, so that the cache may evict it for this one.
+            self.rules = Rules::PLAIN;
+            self.rules = handler.find_rules(fields)?;
+        } else if let RulesBoard::Blocked(solver) = &self.rules.board {
+            handler.backend.boards.mark_used(solver);
+        }
+        let rules = self.rules.clone();
+        Ok(Box::pin(async move {
+            let form = match form {
+                Form::Single(single) => {
+                    solve_response::Form::Single(handler.single(&rules, single).await?)
+                }
+                Form::Batch(columns) => {
+                    solve_response::Form::Batch(handler.batch(&rules, columns).await?)
+                }
+            };
+            Ok(SolveResponse {
+                id,
+                form: Some(form),
+                board_remembered: rules.has_board(),
+                board_id,
+            })
+        }))
+    }
+
+    /// Queues a response. If others are before it, this starts its searches.
+    fn push_pending(&mut self, mut response: PendingResponse) {
+        if self.pending.len() == 1 {
+            self.baseline_bytes = self.handler.call().account().reserved();
+        }
         if self.pending.is_empty() {
-            self.baseline_bytes = call.account().reserved();
+            self.is_short_of_memory = false;
+        } else {
+            let (finished, is_waiting) =
+                self.handler.memory.read_ahead(|| (&mut response).now_or_never());
+            self.is_short_of_memory = is_waiting;
+            if let Some(finished) = finished {
+                response = future::ready(finished).boxed();
+            }
         }
         self.pending.push_back(response);
-        call.set_pending_responses(self.pending.len());
+        self.handler.call().set_pending_responses(self.pending.len());
     }
 
     /// Removes the oldest pending response, if it is ready.
-    ///
-    /// Waking the stream and writing one response can cost more than a short search. So once the
-    /// backlog is full, and every request has a long wait anyway, responses collect until a short delay
-    /// has passed or the call's queue of jobs needs refilling.
     fn poll_oldest(&mut self, cx: &mut Context<'_>) -> Option<Result<SolveResponse, Status>> {
-        self.coalescing.take_if(|delay| delay.poll_unpin(cx).is_ready());
-        let waker = if self.coalescing.is_some() { Waker::noop() } else { cx.waker() };
-        let oldest = self.pending.front_mut()?;
-        let Poll::Ready(response) = oldest.poll_unpin(&mut Context::from_waker(waker)) else {
-            return None;
-        };
-        if self.coalescing.is_none() && self.pending.len() >= MAX_PENDING_REQUESTS {
-            let delay = time::timeout(COALESCING_DELAY, self.dispatcher.queue().running_low());
-            self.coalescing = Some(delay.map(drop).boxed());
-        }
+        let Poll::Ready(response) = self.pending.front_mut()?.poll_unpin(cx) else { return None };
         self.pending.pop_front();
-        self.dispatcher.call.set_pending_responses(self.pending.len());
+        self.handler.call().set_pending_responses(self.pending.len());
         Some(response)
     }
-
-    fn stop_reading(&mut self, failure: Option<Status>) {
-        self.requests = None;
-        self.failure = failure;
-    }
-}
-
-/// Waits for a request's memory and starts its searches.
-async fn dispatch(
-    dispatcher: Arc<Dispatcher>,
-    request: ValidRequest,
-) -> Result<PendingResponse, Status> {
-    let ValidRequest { id, has_board, board, form } = request;
-    let respond = move |form| SolveResponse { id, form: Some(form), board_remembered: has_board };
-    Ok(match form {
-        Form::Single(single) => {
-            let answer = dispatcher.single(&board, single).await?;
-            answer.map_ok(solve_response::Form::Single).map_ok(respond).boxed()
-        }
-        Form::Batch(batch) => {
-            let answer = dispatcher.batch(&board, batch).await?;
-            answer.map_ok(solve_response::Form::Batch).map_ok(respond).boxed()
-        }
-    })
 }
 
 impl Stream for SolveStream {
@@ -157,23 +154,12 @@ impl Stream for SolveStream {
             if let Some(response) = this.poll_oldest(cx) {
                 return Poll::Ready(Some(response));
             }
-            // Otherwise finish dispatching the latest request.
-            if let Some(dispatching) = &mut this.dispatching {
-                match ready!(dispatching.poll_unpin(cx)) {
-                    Ok(response) => this.push_pending(response),
-                    Err(rejection) => this.stop_reading(Some(rejection)),
-                }
-                this.dispatching = None;
-                continue;
-            }
             // Otherwise read the next request.
-            let can_read = this.can_read_ahead();
+            let can_read = this.can_read();
             let polled = match &mut this.requests {
                 Some(requests) if can_read => requests.poll_next_unpin(cx),
-                None if this.pending.is_empty() => {
-                    return Poll::Ready(this.failure.take().map(Err));
-                }
-                // The oldest response or the coalescing delay will wake this task.
+                None if this.pending.is_empty() => return Poll::Ready(None),
+                // The oldest response will wake this task.
                 _ => return Poll::Pending,
             };
             if let Poll::Ready(Some(Ok(request))) = &polled
@@ -181,12 +167,14 @@ impl Stream for SolveStream {
             {
                 return Poll::Ready(Some(Ok(response)));
             }
-            match ready!(polled).map(|request| this.validator.solve(request?)) {
-                Some(Ok(request)) => {
-                    this.dispatching =
-                        Some(dispatch(Arc::clone(&this.dispatcher), request).boxed());
+            match ready!(polled).map(|request| this.accept(request?)) {
+                Some(Ok(response)) => this.push_pending(response),
+                // The status ends the call once the responses before it have been sent.
+                Some(Err(status)) => {
+                    this.requests = None;
+                    this.push_pending(future::err(status).boxed());
                 }
-                end => this.stop_reading(end.and_then(Result::err)),
+                None => this.requests = None,
             }
         }
     }

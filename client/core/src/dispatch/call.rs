@@ -11,35 +11,54 @@ use std::{
 use futures_util::{StreamExt, stream};
 use knight_proto::v1::{SolveRequest, SolveResponse};
 use parking_lot::Mutex;
-use tonic::Status;
+use tonic::{Code, Status};
 
 use super::{
     dispatcher::Dispatcher,
-    wire::{self, Reply, RequestShape, UserCase},
+    wire::{self, BoardForm, Reply, RequestShape, UserCase},
 };
 use crate::{
     balance::{Subchannel, SubchannelId},
     error::Error,
     transport::Channel,
-    types::batch::{Batch, Rules},
+    types::{
+        Board,
+        batch::{Batch, Rules},
+    },
 };
 
-/// Makes a call once the subchannel has a batch to send, and returns why the call ended. Even `OK`
-/// is an error here, which the dispatcher ignores if no request was in flight.
-pub async fn run<T: UserCase>(subchannel: &Subchannel, dispatcher: &Arc<Dispatcher<T>>) -> Error {
+/// Why a call ended.
+pub enum End {
+    /// Even `OK` is an error here, which the dispatcher ignores if no request was in flight.
+    Failed(Error),
+    /// The server does not have a board that the call named by its id. Nothing is wrong with it.
+    BoardNotFound,
+}
+
+/// Makes a call once the subchannel has a batch to send. Until its first response, the call gives
+/// boards in `first_form`. So one that begins with [`BoardForm::InFull`] always gets further.
+pub async fn run<T: UserCase>(
+    subchannel: &Subchannel,
+    dispatcher: &Arc<Dispatcher<T>>,
+    first_form: BoardForm,
+) -> End {
     let id = subchannel.id();
     let first = poll_fn(|cx| dispatcher.poll_batch(id, cx)).await;
     let channel = match subchannel.connect().await {
         Ok(channel) => channel,
-        Err(error) => return error,
+        Err(error) => return End::Failed(error),
     };
-    let state = Arc::new(Mutex::new(CallState::new(Arc::clone(dispatcher), id, first)));
+    let state = CallState::new(Arc::clone(dispatcher), id, first, first_form);
+    let state = Arc::new(Mutex::new(state));
     let result = exchange(&channel, &state, |reply| dispatcher.answer(id, reply)).await;
     // The transport may still poll for a request, and must not take one from the next call.
     state.lock().source = None;
     match result {
-        Ok(()) => channel.error(Status::unavailable("the stream ended early")),
-        Err(status) => subchannel.fail_call(&channel, status),
+        Ok(()) => End::Failed(channel.error(Status::unavailable("the stream ended early"))),
+        Err(status) if status.code() == Code::NotFound && state.lock().has_named_a_board => {
+            End::BoardNotFound
+        }
+        Err(status) => End::Failed(subchannel.fail_call(&channel, status)),
     }
 }
 
@@ -72,20 +91,31 @@ struct CallState<T> {
     source: Option<(Arc<Dispatcher<T>>, SubchannelId)>,
     /// A batch that has been taken from the dispatcher, and not yet sent.
     unsent: Option<Arc<Batch<T>>>,
-    in_flight: VecDeque<RequestShape>,
+    /// Each request that is unanswered, with its board.
+    in_flight: VecDeque<(RequestShape, Option<Board>)>,
     /// The id of the last request. Ids count from 1.
     last_id: u64,
     last_rules: Rules,
+    /// How to give a board that is not the same as the last.
+    board_form: BoardForm,
+    has_named_a_board: bool,
 }
 
 impl<T: UserCase> CallState<T> {
-    fn new(dispatcher: Arc<Dispatcher<T>>, id: SubchannelId, first: Option<Arc<Batch<T>>>) -> Self {
+    fn new(
+        dispatcher: Arc<Dispatcher<T>>,
+        id: SubchannelId,
+        first: Option<Arc<Batch<T>>>,
+        board_form: BoardForm,
+    ) -> Self {
         Self {
             source: Some((dispatcher, id)),
             unsent: first,
             in_flight: VecDeque::new(),
             last_id: 0,
             last_rules: Rules::default(),
+            board_form,
+            has_named_a_board: false,
         }
     }
 
@@ -99,16 +129,23 @@ impl<T: UserCase> CallState<T> {
             batch.rules.board.is_some() && batch.rules.has_same_board_and_piece(&self.last_rules);
         self.last_id += 1;
         self.last_rules = batch.rules.clone();
-        self.in_flight.push_back(RequestShape::of(&batch));
-        Poll::Ready(Some(wire::request(&batch, self.last_id, same_board)))
+        self.in_flight.push_back((RequestShape::of(&batch), batch.rules.board.clone()));
+        let board_form = if same_board { BoardForm::Same } else { self.board_form };
+        let request = wire::request(&batch, self.last_id, board_form);
+        self.has_named_a_board |= request.board.as_ref().is_some_and(|board| !board.id.is_empty());
+        Poll::Ready(Some(request))
     }
 
     /// Checks a response against the oldest request in flight.
     fn validate(&mut self, response: SolveResponse) -> Result<Reply, Status> {
         let mismatch = || Status::data_loss("a response does not match its request");
-        let request = self.in_flight.pop_front().ok_or_else(mismatch)?;
+        let (request, board) = self.in_flight.pop_front().ok_or_else(mismatch)?;
         let id = self.last_id - self.in_flight.len() as u64;
         let form = response.form.filter(|_| response.id == id).ok_or_else(mismatch)?;
+        if let Some(board) = board {
+            board.learn_id(response.board_id);
+        }
+        self.board_form = BoardForm::ByIdIfKnown;
         Reply::validate(request, form).ok_or_else(mismatch)
     }
 }

@@ -141,6 +141,12 @@ impl<T: UserCase> Dispatcher<T> {
         self.wake_driver.notify_one();
     }
 
+    /// Requeues what the call left unanswered, and holds nothing against the subchannel.
+    pub fn requeue(&self, subchannel: &Subchannel) {
+        self.state.lock().scheduler.remove(subchannel.id());
+        self.wake_driver.notify_one();
+    }
+
     /// Requeues what the call left unanswered. Returns the error if the subchannel should back off.
     pub fn end_call(&self, subchannel: &Subchannel, error: Error) -> Result<(), Error> {
         let mut state = self.state.lock();

@@ -5,9 +5,9 @@ use std::{ops::ControlFlow, sync::Arc, time::Duration};
 use tokio::time::{self, Instant, MissedTickBehavior};
 
 use super::{
-    call,
+    call::{self, End},
     dispatcher::{Dispatcher, Phase},
-    wire::UserCase,
+    wire::{BoardForm, UserCase},
 };
 use crate::{
     balance::{
@@ -62,9 +62,17 @@ impl<T: UserCase> Operation for Arc<Dispatcher<T>> {
     const SUBCHANNELS_PER_REPLICA: usize = usize::MAX;
 
     async fn attempt(&self, subchannel: &Subchannel) -> Result<ControlFlow<()>, Error> {
-        self.begin_call(subchannel);
-        let error = call::run(subchannel, self).await;
-        self.end_call(subchannel, error).map(ControlFlow::Continue)
+        let mut first_form = BoardForm::ByIdIfKnown;
+        loop {
+            self.begin_call(subchannel);
+            match call::run(subchannel, self, first_form).await {
+                End::Failed(error) => {
+                    return self.end_call(subchannel, error).map(ControlFlow::Continue);
+                }
+                End::BoardNotFound => self.requeue(subchannel),
+            }
+            first_form = BoardForm::InFull;
+        }
     }
 
     fn progress(&self) -> u64 {

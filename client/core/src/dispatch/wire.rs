@@ -6,7 +6,7 @@ use knight_proto::{
 };
 
 use crate::types::{
-    BadCase, Board, Leaper, Square,
+    BadCase, Leaper, Square,
     batch::{BareCase, Batch, Outcomes, Rules},
 };
 
@@ -19,8 +19,16 @@ pub trait UserCase: Copy + Into<BareCase> + Send + Sync + 'static {}
 
 impl<T: Copy + Into<BareCase> + Send + Sync + 'static> UserCase for T {}
 
-/// With `same_board`, the request leaves out the board and piece, which the server remembers.
-pub fn request<T: UserCase>(batch: &Batch<T>, id: u64, same_board: bool) -> SolveRequest {
+/// How a request gives its board.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum BoardForm {
+    InFull,
+    ByIdIfKnown,
+    /// The board and the piece are those of the request before.
+    Same,
+}
+
+pub fn request<T: UserCase>(batch: &Batch<T>, id: u64, board_form: BoardForm) -> SolveRequest {
     let Rules { board, leaper, with_route } = &batch.rules;
     let form = if let (true, &[case]) = (with_route, &batch.cases[..]) {
         let BareCase { side, start, target } = case.into();
@@ -39,10 +47,12 @@ pub fn request<T: UserCase>(batch: &Batch<T>, id: u64, same_board: bool) -> Solv
             target_y: column(batch, |case| case.target.y),
         })
     };
+    let same_board = board_form == BoardForm::Same;
     let (board, leaper) = if same_board {
         (None, None)
     } else {
-        (board.as_ref().map(Board::to_wire), leaper.to_wire())
+        let may_use_id = board_form == BoardForm::ByIdIfKnown;
+        (board.as_ref().map(|board| board.to_wire(may_use_id)), leaper.to_wire())
     };
     SolveRequest { id, board, leaper, same_board, form: Some(form) }
 }

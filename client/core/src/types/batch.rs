@@ -69,8 +69,8 @@ impl<T: Copy> Batch<T> {
 
 impl<T: Copy + Into<BareCase>> Batch<T> {
     /// Like [`Self::split`], but on a board it never cuts a run of cases that share a start or a
-    /// target. A server answers such a run from one distance map, and each stream that got a part of
-    /// it would build that map again.
+    /// target. A server answers such a run with one search, and would repeat that search for each
+    /// part of it.
     pub(crate) fn split_between_runs(self, max_cases: usize) -> Vec<Self> {
         if self.rules.board.is_none() {
             return self.split(max_cases).collect();

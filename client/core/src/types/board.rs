@@ -1,9 +1,14 @@
 //! Squares, pieces and boards.
 
-use std::{fmt, sync::Arc};
+use std::{
+    fmt,
+    hash::{Hash, Hasher},
+    sync::Arc,
+};
 
 use bytes::Bytes;
 use knight_proto::v1;
+use parking_lot::Mutex;
 
 /// A square. (0, 0) is the top left.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -71,6 +76,9 @@ impl fmt::Display for Leaper {
 
 /// A rectangle, some of whose squares may be blocked: a piece leaps over those, but cannot land on
 /// them. Clones share their squares.
+///
+/// Keep a board for as long as you have questions about it. Once a server has it, later calls with
+/// the board or its clones send only a short id.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Board(Arc<Squares>);
 
@@ -79,6 +87,30 @@ struct Squares {
     width: i32,
     height: i32,
     bitmap: Bytes,
+    id: LearntId,
+}
+
+/// The id that a server has given a board, which is the same on every replica. It is no part of the
+/// board's value, and is never shown, since whoever has it can read the board.
+#[derive(Default)]
+struct LearntId(Mutex<Option<String>>);
+
+impl PartialEq for LearntId {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for LearntId {}
+
+impl Hash for LearntId {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
+}
+
+impl fmt::Debug for LearntId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
 }
 
 impl Board {
@@ -103,7 +135,7 @@ impl Board {
     /// service refuses a bitmap that is neither empty nor `ceil(width * height / 8)` bytes long.
     #[must_use]
     pub fn with_bitmap(width: i32, height: i32, bitmap: Vec<u8>) -> Self {
-        Self(Arc::new(Squares { width, height, bitmap: bitmap.into() }))
+        Self(Arc::new(Squares { width, height, bitmap: bitmap.into(), id: LearntId::default() }))
     }
 
     /// The number of columns.
@@ -121,7 +153,7 @@ impl Board {
     /// Whether the square is on the board, and blocked.
     #[must_use]
     pub fn is_blocked(&self, Square { x, y }: Square) -> bool {
-        let Squares { width, height, bitmap } = &*self.0;
+        let Squares { width, height, bitmap, .. } = &*self.0;
         let bit = i64::from(y) * i64::from(*width) + i64::from(x);
         let byte = usize::try_from(bit / 8).ok().and_then(|at| bitmap.get(at));
         let is_on_board = (0..*width).contains(&x) && (0..*height).contains(&y);
@@ -137,8 +169,21 @@ impl Board {
         self.0.bitmap.len()
     }
 
-    pub(crate) fn to_wire(&self) -> v1::Board {
-        let Squares { width, height, ref bitmap } = *self.0;
-        v1::Board { width, height, blocked_bitmap: bitmap.clone(), blocked: Vec::new() }
+    /// Keeps the `board_id` of a response to a request with this board, unless that is empty.
+    pub(crate) fn learn_id(&self, id: String) {
+        if !id.is_empty() {
+            *self.0.id.0.lock() = Some(id);
+        }
+    }
+
+    /// With `may_use_id`, this is only the board's id, if that is known.
+    pub(crate) fn to_wire(&self, may_use_id: bool) -> v1::Board {
+        let Squares { width, height, ref bitmap, ref id } = *self.0;
+        match id.0.lock().clone().filter(|_| may_use_id) {
+            Some(id) => v1::Board { id, ..v1::Board::default() },
+            None => {
+                v1::Board { width, height, blocked_bitmap: bitmap.clone(), ..Default::default() }
+            }
+        }
     }
 }

@@ -93,7 +93,7 @@ impl CallHandler {
             metrics,
         )
         .map_err(|error| Error::Descriptors(error.into()))?;
-        let budget = Budget::new(config.budget_bytes);
+        let budget = Arc::clone(&config.budget);
         let max_streams = config.max_streams as usize;
         let streams = ConcurrencyLimit::new(max_streams);
         metrics.register_gauge_of(

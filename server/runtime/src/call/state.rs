@@ -19,7 +19,7 @@ use tokio::{
 use tonic::{Code, Request, Status};
 
 use super::{Peer, Rejection, log::CallLog, method::Method, rejection::RejectionReporter};
-use crate::limits::{Account, Permit, Priority, Reservation};
+use crate::limits::{Account, BudgetError, Permit, Priority, Reservation};
 
 /// A call is *stalled* once its caller has gone this long without sending or taking a chunk of a
 /// message that is under way. A caller that is only slow or far away manages a chunk in less.
@@ -90,17 +90,23 @@ impl Call {
         }
     }
 
-    /// Reserves memory that the next request needs. A stream that is only reading ahead takes no
-    /// memory past the soft limit: it waits for its pending responses to go, and so is neither
-    /// rejected nor the cause of an eviction.
+    /// Reserves memory for the response that is next to be sent. If the budget is full, this reclaims
+    /// the cache, evicts stalled calls, and waits a moment for their memory. `shared_bytes` is the
+    /// part of the cache that the call needs too, which decides only whether it could ever fit.
     ///
     /// # Errors
     ///
     /// If the memory cannot be had. The call should end with this status.
-    pub async fn reserve(&self, bytes: usize) -> Result<Reservation, Status> {
+    pub async fn reserve(&self, bytes: usize, shared_bytes: usize) -> Result<Reservation, Status> {
         let mut reservation = Reservation::empty(&self.account);
-        self.resize(&mut reservation, bytes).await?;
-        Ok(reservation)
+        let result = match self.account.check_could_fit(bytes, shared_bytes) {
+            Ok(()) => reservation.resize(bytes).await,
+            too_large => too_large,
+        };
+        let others = self.pending_responses.load(Relaxed).saturating_sub(1);
+        result
+            .map(|()| reservation)
+            .map_err(|error| self.reject_memory(error, bytes.saturating_add(shared_bytes), others))
     }
 
     /// Reserves memory without waiting, for a new request that has just been decoded.
@@ -109,30 +115,17 @@ impl Call {
     ///
     /// If the memory cannot be had. The call should end with this status.
     pub fn reserve_now(&self, bytes: usize) -> Result<Reservation, Status> {
-        self.reserve_beside(self.pending_responses.load(Relaxed), bytes)
-    }
-
-    /// Reserves memory without waiting, for the response that is next to be sent. Any thread may
-    /// call this.
-    ///
-    /// # Errors
-    ///
-    /// If the memory cannot be had. The call should end with this status.
-    pub fn reserve_for_next_response(&self, bytes: usize) -> Result<Reservation, Status> {
-        self.reserve_beside(self.pending_responses.load(Relaxed).saturating_sub(1), bytes)
-    }
-
-    fn reserve_beside(&self, other_responses: usize, bytes: usize) -> Result<Reservation, Status> {
         let mut reservation = Reservation::empty(&self.account);
-        let error = match reservation.resize_now(bytes) {
-            Ok(()) => return Ok(reservation),
-            // The request may fit when it is sent again, without the other responses beside it.
-            Err(_) if other_responses > 0 && self.account.could_ever_fit(bytes) => {
-                self.account.budget().exhausted()
-            }
-            Err(error) => error,
-        };
-        Err(self.reject(Rejection::Memory(error)))
+        let result = reservation.resize_now(bytes);
+        let others = self.pending_responses.load(Relaxed);
+        result.map(|()| reservation).map_err(|error| self.reject_memory(error, bytes, others))
+    }
+
+    fn reject_memory(&self, error: BudgetError, bytes: usize, other_responses: usize) -> Status {
+        // The request may fit when it is sent again, without the other responses beside it.
+        let may_fit_alone = other_responses > 0 && self.account.could_ever_fit(bytes);
+        let error = if may_fit_alone { self.account.budget().exhausted() } else { error };
+        self.reject(Rejection::Memory(error))
     }
 
     /// Counts a rejection by one of the service's own limits, and returns `status` for the call to
@@ -222,7 +215,9 @@ impl Call {
         }
     }
 
-    /// Resizes a reservation by the rules of [`Self::reserve`].
+    /// Resizes the reservation of a request that is arriving. A stream that is only reading ahead
+    /// takes no memory past the soft limit: it waits for its pending responses to go, and so is
+    /// neither rejected nor the cause of an eviction.
     pub(super) async fn resize(
         &self,
         reservation: &mut Reservation,

@@ -1,18 +1,20 @@
 //! One holder's part of the budget.
 
-use std::{ptr, sync::Arc};
+use std::{
+    ptr,
+    sync::{Arc, Weak},
+};
 
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-use super::{Budget, BudgetError, Priority, Registration};
+use super::{Budget, BudgetError, Priority, Reclaimable, Registration};
 
-/// The memory that one call, or one cache, has reserved from the [`Budget`].
+/// The memory that one call, or the cache, has reserved from the [`Budget`].
 #[derive(Debug)]
 pub struct Account {
     budget: Arc<Budget>,
-    /// The first bytes that the account reserves, which are not charged to the budget.
-    exempt: usize,
+    is_cache: bool,
     reserved: Mutex<usize>,
     eviction: Notify,
 }
@@ -23,17 +25,19 @@ impl Account {
     pub(crate) const EXEMPT_BYTES: usize = 96 * 1024;
 
     pub(crate) fn for_call(budget: &Arc<Budget>) -> Arc<Self> {
-        Self::new(budget, Self::EXEMPT_BYTES)
+        Self::new(budget, false)
     }
 
-    /// An account that is charged for every byte.
-    pub fn for_cache(budget: &Arc<Budget>) -> Arc<Self> {
-        Self::new(budget, 0)
+    /// The account of the budget's one cache, which gives way when calls need its memory. It is
+    /// charged for every byte, and must reserve with [`Priority::Cache`].
+    pub fn for_cache(budget: &Arc<Budget>, cache: Weak<dyn Reclaimable>) -> Arc<Self> {
+        _ = budget.cache.set(cache);
+        Self::new(budget, true)
     }
 
-    fn new(budget: &Arc<Budget>, exempt: usize) -> Arc<Self> {
+    fn new(budget: &Arc<Budget>, is_cache: bool) -> Arc<Self> {
         let budget = Arc::clone(budget);
-        Arc::new(Self { budget, exempt, reserved: Mutex::new(0), eviction: Notify::new() })
+        Arc::new(Self { budget, is_cache, reserved: Mutex::new(0), eviction: Notify::new() })
     }
 
     /// The budget that the account draws on.
@@ -73,7 +77,8 @@ impl Account {
 
     pub(super) fn release(&self, bytes: usize) {
         let mut reserved = self.reserved.lock();
-        self.budget.release(self.charge_for(*reserved) - self.charge_for(*reserved - bytes));
+        let refund = self.charge_for(*reserved) - self.charge_for(*reserved - bytes);
+        self.budget.release(refund, self.is_cache);
         *reserved -= bytes;
     }
 
@@ -84,9 +89,8 @@ impl Account {
         *reserved += bytes;
     }
 
-    /// Reclaims caches, and then evicts stalled calls, so that `bytes` more will fit once their
-    /// holders have let go. No call is evicted unless that is enough. A cache or a call leaves its
-    /// queue when it is chosen, so calling this in a loop comes to an end.
+    /// Reclaims the cache, and then evicts stalled calls, so that `bytes` more will fit once their
+    /// holders have let go. No call is evicted unless that is enough.
     pub(super) fn free_up(&self, bytes: usize) -> Result<(), BudgetError> {
         let budget = &*self.budget;
         let needed = || self.charge_for(self.reserved().saturating_add(bytes));
@@ -95,17 +99,8 @@ impl Account {
             let used = budget.used().saturating_add(extra_charge).saturating_sub(releasing);
             used.saturating_sub(budget.total())
         };
-        let mut releasing = 0;
-        // Only the new bytes are checked here, since some of this account may be reclaimable too.
-        while self.could_ever_fit(bytes)
-            && shortfall(releasing) > 0
-            && let Some(cache) = budget.caches.pop_oldest()
-        {
-            releasing += cache.upgrade().map_or(0, |cache| cache.reclaim());
-        }
-        if needed() > budget.total() {
-            return Err(budget.too_large(needed()));
-        }
+        self.check_could_fit(bytes, 0)?;
+        let releasing = budget.reclaim_while(|| shortfall(0) > 0);
         let others_charge =
             |other: &Arc<Self>| if ptr::eq(self, &raw const **other) { 0 } else { other.charged() };
         let stalled = budget.stalled_calls.pop_enough(shortfall(releasing), others_charge);
@@ -113,6 +108,18 @@ impl Account {
             account.evict();
         }
         Ok(())
+    }
+
+    /// Refuses `bytes` more if they would not fit even with no other call, beside `shared_bytes` of
+    /// the cache.
+    pub(crate) fn check_could_fit(
+        &self,
+        bytes: usize,
+        shared_bytes: usize,
+    ) -> Result<(), BudgetError> {
+        let own = self.charge_for(self.reserved().saturating_add(bytes));
+        let needed = own.saturating_add(shared_bytes);
+        if needed <= self.budget.total() { Ok(()) } else { Err(self.budget.too_large(needed)) }
     }
 
     /// Whether this many bytes would fit if nothing else were reserved.
@@ -126,6 +133,6 @@ impl Account {
     }
 
     fn charge_for(&self, reserved: usize) -> usize {
-        reserved.saturating_sub(self.exempt)
+        reserved.saturating_sub(if self.is_cache { 0 } else { Self::EXEMPT_BYTES })
     }
 }

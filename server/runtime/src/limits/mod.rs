@@ -1,8 +1,8 @@
 //! The resources that all calls share: a memory [`Budget`], and permits that limit concurrency.
 //!
 //! Each call has an [`Account`] with the budget, and holds memory as [`Reservation`]s on it. When
-//! the budget is full, [`Reclaimable`] caches are dropped first, and then the calls that have been
-//! stalled longest are evicted. Eviction is a request: the memory or the permit comes back only
+//! the budget is full, the service's [`Reclaimable`] cache gives way first, and then the calls that
+//! have been stalled longest are evicted. Eviction is a request: the memory or the permit comes back only
 //! when the evicted call's own future has dropped it.
 
 mod account;

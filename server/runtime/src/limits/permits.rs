@@ -13,7 +13,7 @@ use super::{
 pub struct ConcurrencyLimit {
     capacity: usize,
     permits: Semaphore,
-    stalled_holders: EvictionQueue<Arc<Account>>,
+    stalled_holders: EvictionQueue,
 }
 
 /// Released when dropped.

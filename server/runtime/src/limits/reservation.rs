@@ -36,27 +36,31 @@ impl Reservation {
         self.bytes
     }
 
-    /// Resizes the reservation if the memory is free. Shrinking always succeeds.
+    /// Resizes the reservation if the memory is free, or only the cache has it. Shrinking always
+    /// succeeds.
     pub fn try_resize(&mut self, bytes: usize, priority: Priority) -> bool {
-        if bytes > self.bytes && !self.account.try_acquire(bytes - self.bytes, priority) {
-            return false;
+        while bytes > self.bytes && !self.account.try_acquire(bytes - self.bytes, priority) {
+            if !self.account.budget().reclaim_for(bytes - self.bytes, priority) {
+                return false;
+            }
         }
         self.bytes = self.bytes.max(bytes);
         self.shrink_to(bytes);
         true
     }
 
-    /// Resizes the reservation for required memory. If the budget is full, this reclaims caches,
-    /// evicts stalled calls, and waits a moment for their memory.
+    /// Resizes the reservation for required memory. If the budget is full, this reclaims the cache,
+    /// evicts stalled calls, and waits up to [`EVICTION_TIMEOUT`] for their memory.
     pub(crate) async fn resize(&mut self, bytes: usize) -> Result<(), BudgetError> {
-        while !self.try_resize(bytes, Priority::Required) {
-            self.account.free_up(bytes - self.bytes)?;
-            _ = time::timeout(EVICTION_TIMEOUT, self.resize_once_released(bytes)).await;
+        if self.try_resize(bytes, Priority::Required) {
+            return Ok(());
         }
-        Ok(())
+        self.account.free_up(bytes - self.bytes)?;
+        let resized = time::timeout(EVICTION_TIMEOUT, self.resize_once_released(bytes)).await;
+        resized.map_err(|_| self.account.budget().exhausted())
     }
 
-    /// Like [`Self::resize`], but never waits. The memory that caches and evicted calls are about
+    /// Like [`Self::resize`], but never waits. The memory that the cache and evicted calls are about
     /// to release is taken in advance, so the budget can be overfull for that moment.
     pub(crate) fn resize_now(&mut self, bytes: usize) -> Result<(), BudgetError> {
         if !self.try_resize(bytes, Priority::Required) {

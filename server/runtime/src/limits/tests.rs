@@ -31,26 +31,27 @@ fn stalled_call(budget: &Arc<Budget>, mebibytes: usize, permit: Option<Permit>) 
     })
 }
 
-/// A cache, of which another thread may still be using a part.
-struct Cache {
-    idle: Mutex<Reservation>,
-    in_use: Reservation,
-}
+/// A cache that drops a mebibyte at a time.
+#[derive(Default)]
+struct Cache(Mutex<Vec<Reservation>>);
 
 impl Reclaimable for Cache {
-    fn reclaim(&self) -> usize {
-        self.idle.lock().shrink_to(0);
-        self.in_use.bytes()
+    fn evict_some(&self) -> bool {
+        self.0.lock().pop().is_some()
+    }
+
+    fn bytes_in_use(&self) -> usize {
+        0
     }
 }
 
-fn cache(budget: &Arc<Budget>, idle: usize, in_use: usize) -> (Arc<Cache>, Registration) {
-    let mut reservation = Reservation::empty(&Account::for_cache(budget));
-    assert!(reservation.try_resize((idle + in_use) * MIB, Priority::BestEffort));
-    let cache =
-        Arc::new(Cache { in_use: reservation.split(in_use * MIB), idle: reservation.into() });
-    let registration = budget.register_cache(Arc::<Cache>::downgrade(&cache));
-    (cache, registration)
+/// Returns a cache, and the memory that it has dropped but that another thread is still using.
+fn cache(budget: &Arc<Budget>, idle: usize, dropped: usize) -> (Arc<Cache>, Reservation) {
+    let cache = Arc::<Cache>::default();
+    let mut all = Reservation::empty(&Account::for_cache(budget, Arc::<Cache>::downgrade(&cache)));
+    assert!(all.try_resize((idle + dropped) * MIB, Priority::Cache));
+    cache.0.lock().extend((0..idle).map(|_| all.split(MIB)));
+    (cache, all)
 }
 
 #[tokio::test]
@@ -100,7 +101,7 @@ async fn the_call_stalled_longest_is_evicted_and_only_at_a_limit() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn caches_are_reclaimed_before_any_call_is_evicted() {
+async fn the_cache_is_reclaimed_before_any_call_is_evicted() {
     let budget = budget();
     let (call, _cache) = (stalled_call(&budget, 1, None), cache(&budget, 3, 0));
     let _large = reserve(&budget, 8).now_or_never().unwrap().unwrap();
@@ -109,24 +110,25 @@ async fn caches_are_reclaimed_before_any_call_is_evicted() {
 }
 
 #[test]
-fn a_cache_is_the_newest_until_another_registers_or_it_is_reclaimed() {
-    let budget = budget();
-    let [(_older, first), (_newer, second)] = [(); 2].map(|()| cache(&budget, 2, 0));
-    assert!(!first.is_newest() && second.is_newest());
-    Reservation::empty(&Account::for_call(&budget)).resize_now(10 * MIB).unwrap();
-    assert!(!second.is_newest());
+fn a_full_cache_leaves_calls_their_limits_and_gives_only_what_they_need() {
+    let budget = Budget::new(8 * MIB);
+    let (_cache, mut more) = cache(&budget, 4, 0);
+    assert!(!more.try_resize(1, Priority::Cache) && budget.is_below_soft_limit());
+    let mut call = Reservation::empty(&Account::for_call(&budget));
+    assert!(call.try_resize(4 * MIB, Priority::BestEffort) && budget.cached() == 4 * MIB);
+    assert!(!call.try_resize(7 * MIB, Priority::Elevated) && budget.cached() == 4 * MIB);
+    assert!(call.try_resize(6 * MIB, Priority::Elevated) && budget.cached() == 2 * MIB);
+    assert!(!more.try_resize(MIB, Priority::Cache) && !budget.could_cache(3 * MIB));
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_cache_that_is_still_in_use_is_waited_for_but_not_for_ever() {
+async fn what_the_cache_has_dropped_is_waited_for_but_not_for_ever() {
     let (budget, began) = (budget(), Instant::now());
-    let never_released = cache(&budget, 1, 3);
+    let (_cache, still_used) = cache(&budget, 1, 3);
     assert!(matches!(reserve(&budget, 8).await, Err(BudgetError::Exhausted { .. })));
     assert_eq!((began.elapsed(), budget.used()), (EVICTION_TIMEOUT, 3 * MIB));
 
-    drop(never_released);
-    let soon_released = cache(&budget, 1, 3);
-    let (reserved, ()) = tokio::join!(biased; reserve(&budget, 8), async { drop(soon_released) });
+    let (reserved, ()) = tokio::join!(biased; reserve(&budget, 8), async { drop(still_used) });
     assert!(reserved.is_ok() && began.elapsed() == EVICTION_TIMEOUT);
 }
 

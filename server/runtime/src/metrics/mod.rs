@@ -67,7 +67,7 @@ impl Metrics {
     }
 
     /// Registers `PREFIX_name` as a gauge that is read from `source` at each scrape.
-    pub(crate) fn register_gauge_of<T: Send + Sync + 'static>(
+    pub fn register_gauge_of<T: Send + Sync + 'static>(
         &self,
         name: &str,
         help: &'static str,

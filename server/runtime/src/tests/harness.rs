@@ -11,7 +11,7 @@ use tokio::{io::DuplexStream, time};
 use tonic::Status;
 
 use super::echo::{self, Echo};
-use crate::{Config, Metrics, Server, ServiceSpec};
+use crate::{Budget, Config, Metrics, Server, ServiceSpec};
 
 pub const UNARY: &str = "toy.Echo/Unary";
 pub const STREAM: &str = "toy.Echo/Stream";
@@ -21,7 +21,7 @@ pub fn config() -> Config {
         max_connections: 8,
         max_streams: 8,
         max_message_bytes: 1 << 20,
-        budget_bytes: 16 << 20,
+        budget: Budget::new(16 << 20),
         stream_window_bytes: 256 << 10,
         handshake_timeout: Duration::from_secs(10),
         idle_timeout: Duration::from_mins(5),
