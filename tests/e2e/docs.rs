@@ -18,7 +18,7 @@ fn console_examples_print_what_the_docs_say() {
 #[test]
 fn the_guide_quotes_its_python_programs_as_they_are() {
     let read = |name| fs::read_to_string(repository().join("docs/examples").join(name)).unwrap();
-    let programs = ["solution.py", "batch.py", "stream.py"].map(read);
+    let programs = ["solution.py", "batch.py", "stream.py", "board_id.py"].map(read);
     let pages = manual::pages_in("docs/guide");
     let quotes: Vec<String> =
         pages.iter().flat_map(|page| manual::code_blocks(page, "python")).collect();

@@ -5,6 +5,7 @@ use std::{
     fs,
     io::{BufRead, BufReader, Lines},
     mem,
+    net::TcpListener,
     os::{fd::OwnedFd, unix::net::UnixStream},
     process::{Child, Command},
     sync::LazyLock,
@@ -14,7 +15,7 @@ use std::{
 use knight_tests::{
     Client, PATIENCE, Relay, Server,
     api::ALWAYS_SEARCH,
-    client, command,
+    client, command, layouts,
     oracle::{Board, KNIGHT},
     repository, wait_until,
 };
@@ -31,8 +32,11 @@ const CALLERS: [fn() -> Command; 3] = [go, python, node];
 /// The cases of a caller's first call, which are as many as a batch may have.
 const FULL_BATCH: u64 = 65_536;
 
-/// The cases of all three of a caller's calls: the batch, the stream and the route.
-const ALL_CASES: u64 = FULL_BATCH + 1_000_000 + 1;
+/// The cases of all a caller's calls: the batch, the stream, the route and those past the wall.
+const ALL_CASES: u64 = FULL_BATCH + 1_000_000 + 1 + 1000;
+
+/// The lines that a caller prints before it asks about its walled board.
+const LINES_BEFORE_THE_BOARD: usize = 1 + 1000 + 1;
 
 fn go() -> Command {
     const PROGRAM: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/go-caller");
@@ -76,7 +80,14 @@ static EXPECTED: LazyLock<String> = LazyLock::new(|| {
         writeln!(text, "row {y}: at most {}", most(row)).unwrap();
     }
     // A library that leaves out the fields that are 0 would lose the first square.
-    text + "route: 0,0 1,2 2,4\n"
+    text += "route: 0,0 1,2 2,4\n";
+    let mut walled = Board::open(1000, 1000);
+    layouts::paint(&mut walled, (500, 0), (2, 900), true);
+    let distances = walled.distances(KNIGHT, (0, 0));
+    for y in 0..1000 {
+        writeln!(text, "past the wall to row {y}: {}", distances[walled.index((999, y))]).unwrap();
+    }
+    text
 });
 
 /// A caller that can get only some 300 lines ahead of the test, where a pipe would take them all.
@@ -123,8 +134,67 @@ fn each_resumes_its_stream_after_a_restart() {
 
         let restarted = Server::start(&["--listen", &server.address]);
         caller.assert_finishes();
-        assert!((2..=901_001).contains(&restarted.metric("knight_cases_total")));
+        assert!((2..=902_001).contains(&restarted.metric("knight_cases_total")));
     }
+}
+
+/// The calls that named a board which the server did not have.
+fn not_found(server: &Server) -> u64 {
+    let page = server.get("/metrics");
+    let series = page.lines().filter(|it| it.contains("SolveOne") && it.contains("NotFound"));
+    series.map(|line| line.rsplit_once(' ').unwrap().1.parse::<u64>().unwrap()).sum()
+}
+
+#[test]
+fn each_sends_its_board_again_after_a_restart() {
+    for caller in CALLERS {
+        let mut server = Server::start(&[]);
+        let mut caller = Throttled::start(caller(), &server.address);
+        caller.read(LINES_BEFORE_THE_BOARD + 100);
+        assert_eq!(not_found(&server), 0);
+        server.kill();
+
+        let restarted = Server::start(&["--listen", &server.address]);
+        caller.assert_finishes();
+        assert_eq!(not_found(&restarted), 1);
+        assert!(restarted.metric("knight_board_cache_hits_total") > 300);
+    }
+}
+
+#[test]
+fn behind_each_proxy_each_soon_has_its_board_on_all_three_replicas() {
+    for (caller, proxy) in CALLERS.into_iter().flat_map(|it| PROXIES.map(|proxy| (it, proxy))) {
+        let servers = [(); 3].map(|()| Server::start(&[]));
+        let proxy = proxy(servers.each_ref());
+        Throttled::start(caller(), &proxy.address).assert_finishes();
+        let refusals: u64 = servers.iter().map(not_found).sum();
+        assert!((1..=20).contains(&refusals), "{refusals}");
+        assert!(servers.iter().all(|server| server.metric("knight_board_cache_hits_total") > 100));
+    }
+}
+
+#[test]
+fn each_waits_out_a_restart_that_outlasts_its_retries() {
+    let wait_out = |caller: fn() -> Command| {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let address = listener.local_addr().unwrap().to_string();
+        let mut caller = Throttled::start(caller(), &address);
+        // With gRPC's backoff, the sixth connection comes after about 16 s. A call that did not wait
+        // for the channel to be ready would have used up its attempts in 12 s.
+        listener.set_nonblocking(true).unwrap();
+        for _ in 0..6 {
+            let mut has_ended = || caller.process.try_wait().unwrap().is_some();
+            wait_until("it connects", || listener.accept().is_ok() || has_ended());
+        }
+        drop(listener);
+        let _server = Server::start(&["--listen", &address]);
+        caller.assert_finishes();
+    };
+    thread::scope(|scope| {
+        for caller in CALLERS {
+            scope.spawn(move || wait_out(caller));
+        }
+    });
 }
 
 #[test]

@@ -1,4 +1,5 @@
-// Command caller asks the knight service a batch in one call, then a stream of batches, then a route.
+// Command caller asks the knight service a batch in one call, a stream of batches, a route, and then
+// many cases on a board that it sends once.
 //
 //	go generate && go run . 127.0.0.1:50051
 package main
@@ -94,6 +95,38 @@ func main() {
 		fmt.Printf(" %d,%d", step.GetX(), step.GetY())
 	}
 	fmt.Println()
+
+	walled := boardCaller{client: client, board: walledBoard()}
+	for y := range int32(side) {
+		moves, err := walled.moves(ctx, start, &pb.Square{X: side - 1, Y: y})
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Printf("past the wall to row %d: %d\n", y, moves)
+	}
+}
+
+// boardCaller asks about one board by its id, and sends it in full when a server lacks it.
+// It is for one goroutine.
+type boardCaller struct {
+	client pb.KnightServiceClient
+	board  *pb.Board
+	id     string
+}
+
+func (c *boardCaller) moves(ctx context.Context, start, target *pb.Square) (int32, error) {
+	ask := func(board *pb.Board) (*pb.SolveOneResponse, error) {
+		return c.client.SolveOne(ctx, &pb.SolveOneRequest{Board: board, Start: start, Target: target})
+	}
+	if c.id != "" {
+		// NotFound means that the server has restarted or dropped the board, or is another replica.
+		if response, err := ask(&pb.Board{Id: c.id}); status.Code(err) != codes.NotFound {
+			return response.GetMoves(), err
+		}
+	}
+	response, err := ask(c.board)
+	c.id = response.GetBoardId()
+	return response.GetMoves(), err
 }
 
 // solveFrom makes one call, for the rows from first on.
@@ -154,6 +187,15 @@ func row(y int32) *pb.Batch {
 		batch.TargetY = append(batch.TargetY, y)
 	}
 	return batch
+}
+
+// walledBoard has a wall down the middle, with a gap at the bottom.
+func walledBoard() *pb.Board {
+	board := &pb.Board{Width: side, Height: side}
+	for y := range int32(900) {
+		board.Blocked = append(board.Blocked, &pb.Square{X: 500, Y: y}, &pb.Square{X: 501, Y: y})
+	}
+	return board
 }
 
 func mostMoves(answer *pb.BatchAnswer) int32 {

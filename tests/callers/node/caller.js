@@ -1,4 +1,5 @@
-// Asks the knight service a batch in one call, then a stream of batches, then a route.
+// Asks the knight service a batch in one call, a stream of batches, a route, and then
+// many cases on a board that it sends once.
 //
 //     npm ci --omit=dev && node caller.js 127.0.0.1:50051
 
@@ -52,6 +53,31 @@ function connect(address) {
     "grpc.service_config": SERVICE_CONFIG,
     "grpc.per_rpc_retry_buffer_size": RETRY_BUFFER_BYTES,
   });
+}
+
+/** Makes a unary call, which waits for a server that is restarting. */
+function unary(client, method, request) {
+  // grpc-js ignores the service config's waitForReady, and obeys only this option.
+  const metadata = new grpc.Metadata({ waitForReady: true });
+  return promisify(client[method]).call(client, request, metadata);
+}
+
+/** Asks about one board by its id, and sends it in full when a server lacks it. */
+function boardCaller(client, board) {
+  let id = "";
+  return async (start, target) => {
+    if (id) {
+      try {
+        return (await unary(client, "solveOne", { board: { id }, start, target })).moves;
+      } catch (error) {
+        // The server has restarted or dropped the board, or is another replica.
+        if (error.code !== grpc.status.NOT_FOUND) throw error;
+      }
+    }
+    const response = await unary(client, "solveOne", { board, start, target });
+    id = response.boardId;
+    return response.moves;
+  };
 }
 
 /** Yields a response for each request, and resumes the stream after a failure. */
@@ -123,6 +149,12 @@ function row(y) {
   };
 }
 
+/** A wall down the middle, with a gap at the bottom. */
+function walledBoard() {
+  const blocked = [500, 501].flatMap((x) => Array.from({ length: 900 }, (_, y) => ({ x, y })));
+  return { width: SIDE, height: SIDE, blocked };
+}
+
 function mostMoves({ moves, errors }) {
   if (errors.length > 0) throw new Error(`case ${errors[0].index} is bad: ${errors[0].code}`);
   return moves.reduce((most, count) => Math.max(most, count));
@@ -131,7 +163,7 @@ function mostMoves({ moves, errors }) {
 async function main(address) {
   const client = connect(address);
 
-  const one = await promisify(client.solveBatch).call(client, { batch: allPairs() });
+  const one = await unary(client, "solveBatch", { batch: allPairs() });
   console.log(`one batch: at most ${mostMoves(one.batch)}`);
 
   const requests = Array.from({ length: SIDE }, (_, y) => ({ batch: row(y) }));
@@ -141,8 +173,14 @@ async function main(address) {
   }
 
   const request = { size: 8, start: { x: 0, y: 0 }, target: { x: 2, y: 4 }, withRoute: true };
-  const { route } = await promisify(client.solveOne).call(client, request);
+  const { route } = await unary(client, "solveOne", request);
   console.log("route:", ...route.map(({ x, y }) => `${x},${y}`));
+
+  const movesOnWalled = boardCaller(client, walledBoard());
+  for (let y = 0; y < SIDE; y++) {
+    const moves = await movesOnWalled({ x: 0, y: 0 }, { x: SIDE - 1, y });
+    console.log(`past the wall to row ${y}: ${moves}`);
+  }
   client.close();
 }
 

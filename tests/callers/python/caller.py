@@ -1,4 +1,5 @@
-"""Asks the knight service a batch in one call, then a stream of batches, then a route.
+"""Asks the knight service a batch in one call, a stream of batches, a route, and then
+many cases on a board that it sends once.
 
 pip install -r requirements.txt
 python -m grpc_tools.protoc -I ../../../proto knight/v1/knight.proto \
@@ -124,6 +125,36 @@ def call(
         outbox.put(None)
 
 
+def walled_board() -> pb.Board:
+    """A wall down the middle, with a gap at the bottom."""
+    wall = [pb.Square(x=x, y=y) for x in (500, 501) for y in range(900)]
+    return pb.Board(width=SIDE, height=SIDE, blocked=wall)
+
+
+class BoardCaller:
+    """Asks about one board by its id, and sends it in full when a server lacks it."""
+
+    def __init__(self, stub: KnightServiceStub, board: pb.Board) -> None:
+        self.stub, self.board, self.board_id = stub, board, ""
+
+    def moves(self, start: pb.Square, target: pb.Square) -> int:
+        def ask(board: pb.Board) -> pb.SolveOneResponse:
+            request = pb.SolveOneRequest(board=board, start=start, target=target)
+            response: pb.SolveOneResponse = self.stub.SolveOne(request)
+            return response
+
+        if self.board_id:
+            try:
+                return ask(pb.Board(id=self.board_id)).moves
+            except grpc.RpcError as error:
+                # The server has restarted or dropped the board, or is another replica.
+                if error.code() != grpc.StatusCode.NOT_FOUND:
+                    raise
+        response = ask(self.board)
+        self.board_id = response.board_id
+        return response.moves
+
+
 def most_moves(answer: pb.BatchAnswer) -> int:
     if answer.errors:
         sys.exit(f"a bad case: {answer.errors[0]}")
@@ -144,6 +175,11 @@ def main(address: str) -> None:
         start, target = pb.Square(x=0, y=0), pb.Square(x=2, y=4)
         case = pb.SolveOneRequest(size=8, start=start, target=target, with_route=True)
         print("route:", *(f"{step.x},{step.y}" for step in stub.SolveOne(case).route))
+
+        walled = BoardCaller(stub, walled_board())
+        for y in range(SIDE):
+            moves = walled.moves(start, pb.Square(x=SIDE - 1, y=y))
+            print(f"past the wall to row {y}: {moves}")
 
 
 if __name__ == "__main__":
