@@ -34,7 +34,7 @@ groups:
           summary: "On {{ $labels.instance }}, over 1% of the requests that need a search wait 250 ms or more."
 
       - alert: KnightNearLimit
-        # Cached distance maps alone may fill half of the work budget, so keep its threshold above 0.5.
+        # The cache of boards alone may fill half of the work budget, so keep its threshold above 0.5.
         expr: >
           knight_open_streams / knight_max_streams > 0.8
             or knight_open_connections / knight_max_connections > 0.8

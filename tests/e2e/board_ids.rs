@@ -1,6 +1,6 @@
 //! A call can name a board that an earlier call has sent, and our client does so by itself.
 
-use std::time::Duration;
+use std::{fs, time::Duration};
 
 use fastrand::Rng;
 use futures_util::{TryStreamExt, stream};
@@ -9,10 +9,12 @@ use knight_proto::v1::{self, MapDistancesRequest, SolveOneRequest, SolveRequest}
 use knight_tests::{
     Relay, Server,
     api::*,
-    layouts,
+    client, layouts,
     oracle::{Board, KNIGHT, Xy},
     patiently,
 };
+use serde_json::{Value, json};
+use tempfile::NamedTempFile;
 use tonic::Code;
 use tonic_types::StatusExt;
 
@@ -177,4 +179,26 @@ async fn the_client_gets_its_answers_from_replicas_that_keep_no_board() {
             patiently(client.solve(stream::iter(cases)).try_collect()).await.unwrap();
         assert!(answers.iter().map(moves).eq([5; 10]));
     }
+}
+
+#[test]
+fn requests_are_written_only_for_a_board_that_a_server_has_taken() {
+    let (server, file) =
+        (Server::start(&["--max-search-area", "20"]), NamedTempFile::new().unwrap());
+    let path = file.path().to_str().unwrap();
+    let requests = |text: &str, flags: &[&str]| {
+        fs::write(path, text).unwrap();
+        client(&[&["requests", "--cases", "50"], flags].concat(), "")
+    };
+    let flags = ["--board", path, "--addr", &server.address];
+    let written: Vec<Value> = serde_json::from_str(&requests("##.\n###\n", &flags).ok()).unwrap();
+    let only_open = json!({"x": 2, "y": 0});
+    assert!(written.len() == 50 && written.iter().all(|it| it["target"] == only_open));
+    assert!(written[0]["board"]["id"].is_string());
+    assert!(requests("...\n...\n", &flags).ok().contains(r#""width":3"#));
+
+    requests("###\n###\n", &flags).fails(1, "no open square");
+    requests(&"#....\n".repeat(5), &flags).fails(1, "limited to 20 squares");
+    requests("", &flags[..2]).fails(2, "needs --addr");
+    requests("", &flags[2..]).fails(2, "needs a --board");
 }

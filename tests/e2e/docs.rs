@@ -57,7 +57,11 @@ fn every_link_leads_to_a_file_and_to_a_heading_in_it() {
 fn every_flag_is_documented() {
     for (program, subcommands, pages) in [
         ("knight-server", &[""][..], &["running.md"][..]),
-        ("knight-client", &["", "show", "map", "gen", "check"], &["command-line.md", "check.md"]),
+        (
+            "knight-client",
+            &["", "show", "map", "gen", "requests", "check"],
+            &["command-line.md", "check.md"],
+        ),
     ] {
         let text: String = pages
             .iter()
@@ -73,7 +77,7 @@ fn every_flag_is_documented() {
 
 #[test]
 fn every_help_ends_with_one_or_two_examples() {
-    let subcommands = ["", "show", "map", "gen", "check", "health", "completions"];
+    let subcommands = ["", "show", "map", "gen", "requests", "check", "health", "completions"];
     let commands = subcommands.map(|subcommand| ("knight-client", subcommand));
     for (program, subcommand) in commands.into_iter().chain([("knight-server", "")]) {
         let mut asking = command(binary(program));

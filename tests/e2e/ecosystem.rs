@@ -99,7 +99,7 @@ fn metrics_tell_of_the_process_in_the_format_that_is_asked_for() {
 
 #[test]
 fn every_flag_is_also_a_variable() {
-    let commands = ["", "show", "map", "gen", "check"]
+    let commands = ["", "show", "map", "gen", "requests", "check"]
         .map(|subcommand| ("knight-client", subcommand, "KNIGHT_"));
     for (program, subcommand, prefix) in
         [&commands[..], &[("knight-server", "", "KNIGHT_SERVER_")]].concat()

@@ -1,9 +1,10 @@
 //! grpcurl and ghz, by reflection and by the .proto file; promtool; and the Kubernetes manifest.
 
-use std::fs;
+use std::{fs, os::unix::fs::symlink};
 
-use knight_tests::{Client, SAMPLE, Server, client, command, repository};
+use knight_tests::{Client, SAMPLE, Server, binary, client, command, manual, repository};
 use serde_json::{Deserializer, Value, json};
+use tempfile::TempDir;
 
 use crate::run;
 
@@ -111,6 +112,25 @@ fn each_ghz_config_sends_good_random_cases() {
             assert!(has_searched || (solver == "auto" && config != "tests/ghz/board.toml"));
         }
     }
+}
+
+#[test]
+fn the_documented_commands_load_a_server_with_good_cases_on_a_board_file() {
+    let page = repository().join("docs/load-testing.md");
+    let blocks = manual::code_blocks(&page, "sh");
+    let commands = blocks.iter().find(|block| block.contains("knight-client requests")).unwrap();
+    let (server, folder) = (Server::start(&[]), TempDir::new().unwrap());
+    for shared in ["docs", "tests"] {
+        symlink(repository().join(shared), folder.path().join(shared)).unwrap();
+    }
+    let script = (commands.replace("127.0.0.1:50051", &server.address))
+        .replace("knight-client", binary("knight-client").to_str().unwrap())
+        .replace("ghz --config", "ghz --duration 0 --total 500 --config");
+    let mut shell = command("sh");
+    Client::spawn(shell.args(["-ec", &script]).current_dir(&folder)).feed("").finish().ok();
+    assert_eq!(server.metric("knight_cases_total{outcome=\"bad\""), 0);
+    assert_eq!(server.metric("knight_cases_total"), 501);
+    assert_eq!(server.metric("knight_board_cache_hits_total"), 500);
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod map;
 mod misplaced;
 mod numbers;
 mod progress;
+mod requests;
 mod session;
 mod show;
 mod solve;
@@ -58,6 +59,10 @@ Examples:
   knight-client gen --cases 1000 --seed 7 > cases.txt
   knight-client gen --kind edge | knight-client";
 
+const REQUESTS_EXAMPLES: &str = "\
+Examples:
+  knight-client requests --board warehouse.txt --addr 127.0.0.1:50051 > requests.json";
+
 const HEALTH_EXAMPLES: &str = "\
 Examples:
   knight-client health --addr 127.0.0.1:50051";
@@ -93,6 +98,9 @@ enum Command {
     /// Write judge input
     #[command(after_help = GEN_EXAMPLES)]
     Gen(generate::Args),
+    /// Send a server a board, and write random requests about it for a load test
+    #[command(after_help = REQUESTS_EXAMPLES)]
+    Requests(requests::Args),
     /// Judge a solution, and find the smallest input that it fails on
     #[cfg(unix)]
     Check(check::Args),
@@ -117,14 +125,17 @@ fn dispatch(Cli { solve, connection, command }: Cli) -> Result<()> {
         None => solve.files(),
         Some(Command::Show(args)) => args.files(),
         Some(Command::Map(args)) => args.files(),
+        Some(Command::Requests(args)) => args.files(),
         #[cfg(unix)]
         Some(Command::Check(args)) => args.files(),
         Some(Command::Gen(_) | Command::Health | Command::Completions { .. }) => Files::default(),
     };
     files.reading(connection.files()).refuse_overwriting()?;
     // `check` keeps its own watch, since it must stop the solution first.
-    if let (Some(timeout), None | Some(Command::Show(_) | Command::Map(_) | Command::Health)) =
-        (connection.timeout, &command)
+    if let (
+        Some(timeout),
+        None | Some(Command::Show(_) | Command::Map(_) | Command::Requests(_) | Command::Health),
+    ) = (connection.timeout, &command)
     {
         session::exit_if_stuck(timeout)?;
     }
@@ -133,6 +144,7 @@ fn dispatch(Cli { solve, connection, command }: Cli) -> Result<()> {
         Some(Command::Show(args)) => show::run(&args, &connection),
         Some(Command::Map(args)) => map::run(&args, &connection),
         Some(Command::Gen(args)) => generate::run(&args),
+        Some(Command::Requests(args)) => requests::run(&args, &connection),
         #[cfg(unix)]
         Some(Command::Check(args)) => check::run(&args, &connection),
         Some(Command::Health) => health::run(&connection),

@@ -160,6 +160,13 @@ impl Board {
         is_on_board && byte.is_some_and(|byte| byte >> (bit % 8) & 1 == 1)
     }
 
+    /// The id by which the API can name this board, once a server has answered a case on it. A board
+    /// with nothing blocked has none. Whoever has the id can read the board from that server.
+    #[must_use]
+    pub fn id(&self) -> Option<String> {
+        self.0.id.0.lock().clone()
+    }
+
     /// Whether the two boards share their squares, which is quicker to tell than whether they are equal.
     pub(crate) fn is_clone_of(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
@@ -178,8 +185,8 @@ impl Board {
 
     /// With `may_use_id`, this is only the board's id, if that is known.
     pub(crate) fn to_wire(&self, may_use_id: bool) -> v1::Board {
-        let Squares { width, height, ref bitmap, ref id } = *self.0;
-        match id.0.lock().clone().filter(|_| may_use_id) {
+        let Squares { width, height, ref bitmap, .. } = *self.0;
+        match self.id().filter(|_| may_use_id) {
             Some(id) => v1::Board { id, ..v1::Board::default() },
             None => {
                 v1::Board { width, height, blocked_bitmap: bitmap.clone(), ..Default::default() }
