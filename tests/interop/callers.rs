@@ -125,6 +125,20 @@ impl Drop for Throttled {
 }
 
 #[test]
+fn no_call_fails_because_its_connection_gets_old() {
+    for caller in CALLERS {
+        let server = Server::start(&[
+            "--max-connection-age=100ms",
+            "--log-level=knight_server=info,knight_server_runtime::host=debug",
+        ]);
+        Throttled::start(caller(), &server.address).assert_finishes();
+        server.logs_until("reached its maximum age");
+        // A call that was cut short and made again would have some of its cases answered twice.
+        assert_eq!(server.metric("knight_cases_total"), ALL_CASES);
+    }
+}
+
+#[test]
 fn each_resumes_its_stream_after_a_restart() {
     for caller in CALLERS {
         let mut server = Server::start(&[]);

@@ -115,6 +115,17 @@ fn each_ghz_config_sends_good_random_cases() {
 }
 
 #[test]
+fn no_call_of_ghz_fails_because_its_connection_gets_old() {
+    for config in ["tests/ghz/unary.toml", "tests/ghz/stream.toml"] {
+        let server = Server::start(&["--max-connection-age", "200ms"]);
+        let args = ["--config", config, "--duration", "3s", "--format", "json", &server.address];
+        let report: Value = serde_json::from_str(&run(".", "ghz", &args).ok()).unwrap();
+        let (calls, errors) = (&report["count"], &report["errorDistribution"]);
+        assert_eq!(&report["statusCodeDistribution"]["OK"], calls, "{errors}");
+    }
+}
+
+#[test]
 fn the_documented_commands_load_a_server_with_good_cases_on_a_board_file() {
     let page = repository().join("docs/load-testing.md");
     let blocks = manual::code_blocks(&page, "sh");

@@ -7,6 +7,7 @@ use std::{io, mem, sync::Arc, time::Duration};
 
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use tokio::time::{self, Instant};
+use tokio_util::sync::CancellationToken;
 use tonic::Status;
 
 use super::{
@@ -30,6 +31,8 @@ pub struct Replica {
     state: Mutex<State>,
     /// One lock for each subchannel, so that calls which start together share a new connection.
     connecting: Vec<tokio::sync::Mutex<()>>,
+    /// Cancelled when the replica's name no longer resolves to it.
+    removed: CancellationToken,
 }
 
 /// How a replica is reached.
@@ -69,7 +72,15 @@ impl Replica {
             subchannels: vec![SubchannelState::default(); options.streams],
         });
         let connecting = (0..options.streams).map(|_| tokio::sync::Mutex::default()).collect();
-        Arc::new(Self { id, name, target, options, state, connecting })
+        Arc::new(Self {
+            id,
+            name,
+            target,
+            options,
+            state,
+            connecting,
+            removed: CancellationToken::new(),
+        })
     }
 
     pub fn name(&self) -> &str {
@@ -78,6 +89,15 @@ impl Replica {
 
     pub fn target(&self) -> &Target {
         &self.target
+    }
+
+    pub(super) fn mark_removed(&self) {
+        self.removed.cancel();
+    }
+
+    /// Completes when the replica's name no longer resolves to it.
+    pub async fn removed(&self) {
+        self.removed.cancelled().await;
     }
 
     /// One subchannel for each of the client's streams.

@@ -62,7 +62,9 @@ impl Members {
                 if Arc::ptr_eq(its_connector, connector) && !endpoints.contains(endpoint))
         };
         self.had_connected = self.has_connected();
-        self.replicas.retain(|replica| endpoints.is_empty() || !is_gone(replica));
+        for gone in self.replicas.extract_if(.., |it| !endpoints.is_empty() && is_gone(it)) {
+            gone.mark_removed();
+        }
         for endpoint in endpoints {
             let is_there = |replica: &Arc<Replica>| matches!(replica.target(), Target::Endpoint(_, known) if known == endpoint);
             if !self.replicas.iter().any(is_there) {

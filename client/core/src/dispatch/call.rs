@@ -8,7 +8,7 @@ use std::{
     task::{Context, Poll, ready},
 };
 
-use futures_util::{StreamExt, stream};
+use futures_util::{StreamExt, future, stream};
 use knight_proto::v1::{SolveRequest, SolveResponse};
 use parking_lot::Mutex;
 use tonic::{Code, Status};
@@ -33,6 +33,8 @@ pub enum End {
     Failed(Error),
     /// The server does not have a board that the call named by its id. Nothing is wrong with it.
     BoardNotFound,
+    /// The replica's address left DNS before the call had anything to send.
+    Removed,
 }
 
 /// Makes a call once the subchannel has a batch to send. Until its first response, the call gives
@@ -43,14 +45,29 @@ pub async fn run<T: UserCase>(
     first_form: BoardForm,
 ) -> End {
     let id = subchannel.id();
-    let first = poll_fn(|cx| dispatcher.poll_batch(id, cx)).await;
+    let first = tokio::select! {
+        biased;
+        () = subchannel.replica().removed() => return End::Removed,
+        first = poll_fn(|cx| dispatcher.poll_batch(id, cx)) => first,
+    };
     let channel = match subchannel.connect().await {
         Ok(channel) => channel,
         Err(error) => return End::Failed(error),
     };
     let state = CallState::new(Arc::clone(dispatcher), id, first, first_form);
     let state = Arc::new(Mutex::new(state));
-    let result = exchange(&channel, &state, |reply| dispatcher.answer(id, reply)).await;
+    let mut call = pin!(exchange(&channel, &state, |reply| dispatcher.answer(id, reply)));
+    // A stream may last for days, and must not keep its work where it is no longer wanted.
+    let removed = pin!(subchannel.replica().removed());
+    let going_away = pin!(channel.until_going_away());
+    let result = tokio::select! {
+        biased;
+        result = &mut call => result,
+        _ = future::select(removed, going_away) => {
+            dispatcher.retire(id);
+            call.await
+        }
+    };
     // The transport may still poll for a request, and must not take one from the next call.
     state.lock().source = None;
     match result {

@@ -120,12 +120,20 @@ impl<T: UserCase> Dispatcher<T> {
         // A subchannel that has sent nothing stays available, in case another one fails.
         let scheduler = &state.scheduler;
         let has_sent = scheduler.has_answered(id) || scheduler.oldest_in_flight(id).is_some();
-        if state.is_all_assigned && has_sent {
+        if (state.is_all_assigned && has_sent) || scheduler.is_half_closed(id) {
             state.scheduler.half_close(id);
             return Poll::Ready(None);
         }
         state.idle_calls.insert(id, cx.waker().clone());
         Poll::Pending
+    }
+
+    /// Has the subchannel's call end once it has the replies to what it has sent.
+    pub fn retire(&self, id: SubchannelId) {
+        let mut state = self.state.lock();
+        state.scheduler.half_close(id);
+        state.idle_calls.remove(&id).into_iter().for_each(Waker::wake);
+        self.wake_driver.notify_one();
     }
 
     /// Takes the reply to the subchannel's oldest request in flight.

@@ -70,6 +70,10 @@ impl<T: UserCase> Operation for Arc<Dispatcher<T>> {
                     return self.end_call(subchannel, error).map(ControlFlow::Continue);
                 }
                 End::BoardNotFound => self.requeue(subchannel),
+                End::Removed => {
+                    self.requeue(subchannel);
+                    return Ok(ControlFlow::Continue(()));
+                }
             }
             first_form = BoardForm::InFull;
         }

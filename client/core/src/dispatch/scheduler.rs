@@ -135,10 +135,18 @@ impl<T: UserCase> Scheduler<T> {
         }
     }
 
-    /// Assigns nothing more to the subchannel's call.
+    pub fn is_half_closed(&self, id: SubchannelId) -> bool {
+        self.loads.get(&id).is_some_and(|load| load.is_half_closed)
+    }
+
+    /// Assigns nothing more to the subchannel's call, and requeues what it has not sent yet.
     pub fn half_close(&mut self, id: SubchannelId) {
         self.available.remove(&id);
-        self.loads.entry(id).and_modify(|load| load.is_half_closed = true);
+        let Some(load) = self.loads.get_mut(&id) else { return };
+        load.is_half_closed = true;
+        for position in load.assigned.drain(..) {
+            self.buffer.requeue(position, id);
+        }
     }
 
     /// Removes a subchannel whose call has ended, and requeues what it left unanswered.

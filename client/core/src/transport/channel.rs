@@ -1,6 +1,6 @@
 //! Makes the service's calls, whoever made the connection.
 
-use std::{error::Error as _, io, iter, pin::pin, sync::Arc};
+use std::{error::Error as _, io, iter, pin::pin, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use futures_util::{
@@ -14,6 +14,7 @@ use knight_proto::v1::{
     knight_service_server::SERVICE_NAME,
 };
 use prost::Message;
+use tokio::time;
 use tonic::{GrpcMethod, Status, body::Body};
 use tonic_health::pb::{
     HealthCheckRequest, HealthCheckResponse, health_check_response::ServingStatus, health_server,
@@ -25,6 +26,8 @@ use crate::{error::Error, options::Options};
 
 /// A shorter word of a header's value is too common to be a secret, so it is not redacted.
 const MIN_SECRET_BYTES: usize = 4;
+
+const GO_AWAY_POLL_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Whatever tonic's generated clients can call through, and threads can share: a `Channel`, one
 /// with an interceptor or layers, or a server's own service.
@@ -145,6 +148,17 @@ impl Channel {
         let Transport::Http2(connection) = &self.transport else { return future::pending().await };
         let probe = || self.check_health("");
         keepalive::until_dead(connection, self.options.connect_timeout, is_waiting, probe).await
+    }
+
+    /// Completes soon after the server has sent a GOAWAY. h2 has no way to wait for that.
+    pub async fn until_going_away(&self) {
+        let Transport::Http2(connection) = &self.transport else { return future::pending().await };
+        loop {
+            time::sleep(GO_AWAY_POLL_INTERVAL).await;
+            if !connection.is_usable() {
+                return;
+            }
+        }
     }
 
     /// The error of a call that ended with `status`, with the user's header values redacted.

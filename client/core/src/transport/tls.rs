@@ -10,16 +10,16 @@ use tokio_rustls::{
 use crate::{error::Error, options::TlsOptions};
 
 pub fn connector(options: &TlsOptions) -> Result<TlsConnector, Error> {
-    let config = ClientConfig::builder_with_provider(knight_pem::provider().into())
+    let config = ClientConfig::builder_with_provider(pem_files::provider().into())
         .with_safe_default_protocol_versions()
         .map_err(unusable("protocol versions"))?
         .with_root_certificates(roots(options)?);
     let mut config = match &options.identity {
         None => config.with_no_client_auth(),
         Some((chain, key)) => {
-            let chain = knight_pem::chain(chain).map_err(unusable("certificate"))?;
+            let chain = pem_files::chain(chain).map_err(unusable("certificate"))?;
             let chain = chain.into_iter().map(|certificate| certificate.der).collect();
-            let key = knight_pem::private_key(key).map_err(unusable("key"))?;
+            let key = pem_files::private_key(key).map_err(unusable("key"))?;
             config.with_client_auth_cert(chain, key).map_err(unusable("certificate and key"))?
         }
     };
@@ -42,7 +42,7 @@ fn roots(options: &TlsOptions) -> Result<RootCertStore, Error> {
     let (whose, problem) = if let Some(pem) = &options.authorities {
         // rustls would trust an authority whatever its dates.
         let now = SystemTime::now();
-        let authorities = knight_pem::authorities(pem).map_err(unusable("authorities"))?;
+        let authorities = pem_files::authorities(pem).map_err(unusable("authorities"))?;
         let valid = authorities.into_iter().filter(|authority| authority.validity.contains(&now));
         roots.add_parsable_certificates(valid.map(|authority| authority.der));
         ("authorities", "each has expired, or is not valid yet")
