@@ -23,7 +23,7 @@ pub enum Error {
     IncompleteTls,
 
     /// A TLS file could not be read, or does not fit the others.
-    #[error("cannot use {} for TLS", knight_pem::file_name(path))]
+    #[error("cannot use {} for TLS", pem_files::file_name(path))]
     Tls {
         /// The file.
         path: PathBuf,

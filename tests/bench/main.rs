@@ -11,6 +11,7 @@ mod echo;
 mod judge;
 mod load;
 mod measure;
+mod minimal;
 mod routes;
 mod search;
 mod sharing;
@@ -29,6 +30,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("sample", judge::sample),
     ("singles", singles::rate),
     ("unary", unary::cpu),
+    ("minimal", minimal::beside_the_real_server),
     ("plain-batch", calling::plain_batch),
     ("flags", calling::flags),
     ("troubled", calling::troubled_replicas),

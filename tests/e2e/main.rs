@@ -27,6 +27,7 @@ mod library;
 mod limits;
 mod logs;
 mod memory;
+mod minimal;
 mod mounted;
 mod network;
 mod overwriting;

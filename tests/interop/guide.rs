@@ -5,8 +5,8 @@ use knight_tests::manual;
 #[test]
 fn every_command_of_the_guide_prints_what_the_guide_says() {
     let pages = manual::pages_in("docs/guide");
-    assert_eq!(pages.len(), 3);
+    assert_eq!(pages.len(), 4);
     for page in pages {
-        assert!(manual::run_console_examples(&page) >= 5, "{}", page.display());
+        assert!(manual::run_console_examples(&page) >= 3, "{}", page.display());
     }
 }

@@ -1,6 +1,7 @@
 //! The service with other people's programs. `.ci/run` installs them and runs these tests.
 
 mod callers;
+mod certificates;
 mod guide;
 mod names;
 mod proxies;

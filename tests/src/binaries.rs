@@ -11,9 +11,12 @@ use std::{
 
 use escargot::{CargoBuild, format::Message};
 
-/// Only tests run the examples, and only benchmarks are optimised throughout.
-const PROFILE: &[&str] =
-    if cfg!(debug_assertions) { &["--profile=test", "--examples"] } else { &["--release"] };
+/// Benchmarks run only one of the examples, and only they are optimised throughout.
+const PROFILE: &[&str] = if cfg!(debug_assertions) {
+    &["--profile=test", "--examples"]
+} else {
+    &["--release", "--example=minimal"]
+};
 
 static BINARIES: LazyLock<HashMap<String, PathBuf>> = LazyLock::new(|| {
     // The whole workspace, so that the dependencies have the features that they already have.

@@ -87,11 +87,11 @@ impl ConnectionFlags {
             .max_pending_bytes(self.max_pending.as_u64().try_into().unwrap_or(usize::MAX))
             .compress(self.compress);
         if let Some(cacert) = &self.cacert {
-            builder = builder.tls_authorities(pem(cacert, knight_pem::authorities)?);
+            builder = builder.tls_authorities(pem(cacert, pem_files::authorities)?);
         }
         if let (Some(cert), Some(key)) = (&self.cert, &self.key) {
             builder = builder
-                .tls_identity(pem(cert, knight_pem::chain)?, pem(key, knight_pem::private_key)?);
+                .tls_identity(pem(cert, pem_files::chain)?, pem(key, pem_files::private_key)?);
         }
         if let Some(name) = &self.tls_name {
             builder = builder.tls_name(name);
@@ -154,9 +154,9 @@ fn header(text: &str) -> Result<(HeaderName, HeaderValue), &'static str> {
 }
 
 /// The file's bytes. The library reads them again, but could not say which file is at fault.
-fn pem<T>(path: &Path, parse: fn(&[u8]) -> Result<T, knight_pem::Error>) -> Result<Vec<u8>> {
+fn pem<T>(path: &Path, parse: fn(&[u8]) -> Result<T, pem_files::Error>) -> Result<Vec<u8>> {
     let unusable = |problem: &dyn Display| {
-        let name = knight_pem::file_name(path);
+        let name = pem_files::file_name(path);
         CommandError::Usage(format!("cannot use {name} for TLS: {problem}"))
     };
     let bytes = fs::read(path).map_err(|error| unusable(&error))?;

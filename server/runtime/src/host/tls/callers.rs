@@ -5,7 +5,7 @@
 
 use std::{cmp::Reverse, io, time::SystemTime};
 
-use knight_pem::Certificate;
+use pem_files::Certificate;
 use tokio_rustls::rustls::pki_types::{CertificateDer, TrustAnchor, UnixTime};
 use webpki::{EndEntityCert, KeyUsage};
 
@@ -33,7 +33,7 @@ fn earliest_end_on_path(
         .collect();
     let (anchors, anchor_ends): (Vec<_>, Vec<_>) = anchors.into_iter().unzip();
     let issuers: Vec<CertificateDer> = intermediates.iter().map(|it| it.der.clone()).collect();
-    let algorithms = knight_pem::provider().signature_verification_algorithms.all;
+    let algorithms = pem_files::provider().signature_verification_algorithms.all;
     let caller = EndEntityCert::try_from(leaf).ok()?;
     let (now, usage) = (UnixTime::now(), KeyUsage::client_auth());
     let path =

@@ -3,7 +3,7 @@
 use std::{fs, ops::Range, path::Path, sync::Arc, time::SystemTime};
 
 use humantime::format_rfc3339_seconds;
-use knight_pem::Certificate;
+use pem_files::Certificate;
 use tokio_rustls::{
     TlsAcceptor,
     rustls::{
@@ -28,16 +28,16 @@ impl Credentials {
         let (authorities, verifier) = match cacert {
             None => (Vec::new(), WebPkiClientVerifier::no_client_auth()),
             Some(path) => {
-                let authorities = read(path, knight_pem::authorities)?;
+                let authorities = read(path, pem_files::authorities)?;
                 let verifier = client_verifier(&authorities).map_err(file_error(path))?;
                 (authorities, verifier)
             }
         };
-        let chain = read(cert, knight_pem::chain)?;
-        let private_key = read(key, knight_pem::private_key)?;
+        let chain = read(cert, pem_files::chain)?;
+        let private_key = read(key, pem_files::private_key)?;
         let validity = chain[0].validity.clone();
         let chain = chain.into_iter().map(|certificate| certificate.der).collect();
-        let mut config = ServerConfig::builder_with_provider(knight_pem::provider().into())
+        let mut config = ServerConfig::builder_with_provider(pem_files::provider().into())
             .with_safe_default_protocol_versions()
             .and_then(|it| {
                 it.with_client_cert_verifier(verifier).with_single_cert(chain, private_key)
@@ -79,11 +79,11 @@ fn client_verifier(authorities: &[Certificate]) -> Result<Arc<dyn ClientCertVeri
     for authority in authorities {
         roots.add(authority.der.clone())?;
     }
-    let provider = knight_pem::provider().into();
+    let provider = pem_files::provider().into();
     Ok(WebPkiClientVerifier::builder_with_provider(roots.into(), provider).build()?)
 }
 
-fn read<T>(path: &Path, parse: fn(&[u8]) -> Result<T, knight_pem::Error>) -> Result<T, Error> {
+fn read<T>(path: &Path, parse: fn(&[u8]) -> Result<T, pem_files::Error>) -> Result<T, Error> {
     parse(&fs::read(path).map_err(file_error(path))?).map_err(file_error(path))
 }
 
