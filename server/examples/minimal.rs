@@ -4,7 +4,7 @@
 //!
 //! docs/guide/building.md builds this up in steps, and lists what a real server needs besides.
 
-use std::{env, error::Error, sync::Arc, thread};
+use std::{env, error::Error, thread};
 
 use futures_util::{StreamExt, TryStreamExt, stream::BoxStream};
 use knight_proto::v1::{
@@ -13,7 +13,7 @@ use knight_proto::v1::{
     solve_request, solve_response,
 };
 use knight_solver::{Board, Error as SolverError, Leaper, Solver, Square};
-use tokio::{sync::Semaphore, task};
+use tokio::{runtime, task};
 use tonic::{
     Request, Response, Result, Status, Streaming,
     transport::{Server, server::TcpIncoming},
@@ -22,22 +22,22 @@ use tonic::{
 /// How many requests of one stream may be read and not yet answered.
 const READ_AHEAD: usize = 4;
 
-#[tokio::main]
-async fn main() -> Result<(), Box<dyn Error>> {
+fn main() -> Result<(), Box<dyn Error>> {
     let address = env::args().nth(1).ok_or("usage: minimal IP:PORT")?;
-    // Nagle's algorithm would hold a small response back for 40 ms.
-    let incoming = TcpIncoming::bind(address.parse()?)?.with_nodelay(Some(true));
-    println!("listening on {}", incoming.local_addr()?);
-
-    let workers = Arc::new(Semaphore::new(thread::available_parallelism()?.get()));
-    let service = KnightServiceServer::new(Minimal { workers });
-    Ok(Server::builder().serve_with_incoming(service, incoming).await?)
+    // By default, tokio would start up to 512 threads for blocking tasks.
+    let cores = thread::available_parallelism()?.get();
+    let runtime =
+        runtime::Builder::new_multi_thread().max_blocking_threads(cores).enable_all().build()?;
+    runtime.block_on(async {
+        // Nagle's algorithm would hold a small response back for 40 ms.
+        let incoming = TcpIncoming::bind(address.parse()?)?.with_nodelay(Some(true));
+        println!("listening on {}", incoming.local_addr()?);
+        let service = KnightServiceServer::new(Minimal);
+        Ok(Server::builder().serve_with_incoming(service, incoming).await?)
+    })
 }
 
-struct Minimal {
-    /// A permit for each core. Without these, tokio would start hundreds of blocking threads.
-    workers: Arc<Semaphore>,
-}
+struct Minimal;
 
 #[tonic::async_trait]
 impl KnightService for Minimal {
@@ -48,10 +48,9 @@ impl KnightService for Minimal {
         &self,
         request: Request<Streaming<v1::SolveRequest>>,
     ) -> Result<Response<Self::SolveStream>> {
-        let workers = Arc::clone(&self.workers);
-        let jobs = request.into_inner().map_ok(move |it| on_a_worker(Arc::clone(&workers), it));
         // `try_buffered` keeps the order, and reads no further while its buffer is full.
-        Ok(Response::new(jobs.try_buffered(READ_AHEAD).boxed()))
+        let responses = request.into_inner().map_ok(on_a_worker).try_buffered(READ_AHEAD);
+        Ok(Response::new(responses.boxed()))
     }
 
     async fn solve_batch(
@@ -77,16 +76,8 @@ impl KnightService for Minimal {
 }
 
 /// Keeps the work off the async threads, where it would hold up every other call.
-async fn on_a_worker(
-    workers: Arc<Semaphore>,
-    request: v1::SolveRequest,
-) -> Result<v1::SolveResponse> {
-    // The task holds the permit, because it runs on even if the call is cancelled.
-    let permit = workers.acquire_owned().await;
-    let task = task::spawn_blocking(move || {
-        let _permit = permit;
-        respond(request)
-    });
+async fn on_a_worker(request: v1::SolveRequest) -> Result<v1::SolveResponse> {
+    let task = task::spawn_blocking(|| respond(request));
     task.await.map_err(|_| Status::internal("the search panicked"))?
 }
 
