@@ -148,7 +148,8 @@ impl Grid {
 
     fn empty_cells_before_square(&mut self, row: &mut Row) -> Result<(), Fault> {
         let empty_cells = std::mem::take(&mut row.empty_cells);
-        if self.empty_cells == EmptyCells::Open {
+        let lacks_its_number = self.has_index && empty_cells == row.column - 1;
+        if self.empty_cells == EmptyCells::Open && !lacks_its_number {
             return (0..empty_cells).try_for_each(|_| self.bitmap.push(false));
         }
         let expected = if row.squares == 0 { *self.margin.get_or_insert(empty_cells) } else { 0 };

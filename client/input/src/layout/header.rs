@@ -15,6 +15,9 @@ use crate::{
 /// What programs write in place of a missing value, as [`names::letters`] gives it.
 const MISSING_VALUES: [&str; 4] = ["na", "nan", "null", "none"];
 
+/// Each comment may look ahead for its first row, so with no limit they would take quadratic time.
+const MAX_LINES_TO_FIRST_ROW: usize = 20;
+
 /// The header of a table that starts on this line, if one does. `lines` is left anywhere.
 ///
 /// # Errors
@@ -155,12 +158,13 @@ impl Records<'_> {
 
     /// The next record that is not a blank line, nor a comment between spaces.
     fn next(&mut self) -> Result<Option<OwnedRecord>> {
-        loop {
+        for _ in 0..MAX_LINES_TO_FIRST_ROW {
             match self.record()? {
                 Some(record) if record.cells.iter().all(String::is_empty) => {}
                 record => return Ok(record),
             }
         }
+        Ok(None)
     }
 
     /// Waits for a whole record. There is none at the end, or if a quote is never closed.

@@ -18,17 +18,11 @@ pub fn layout(seen: &[Line], lines: &mut Lines, format: Format) -> Result<Layout
     let first_case = data.get(usize::from(has_lone_count)).copied();
 
     let advice = advice(seen, &data, format);
-    if first_data.is_some() {
-        if let Some(case) = first_case {
-            let above_case = seen.iter().take_while(|line| line.start.line < case.start.line);
-            refuse_headers(
-                above_case.filter(|line| !line.is_numbers()),
-                case,
-                format,
-                has_lone_count,
-            )?;
-        }
-    } else if let (None, Some((last, others))) = (advice, seen.split_last()) {
+    if let (Some(_), Some(case)) = (first_data, first_case) {
+        let above_case = seen.iter().take_while(|line| line.start.line < case.start.line);
+        let titles = above_case.filter(|line| !line.is_numbers());
+        refuse_headers(titles, case, format, has_lone_count)?;
+    } else if let (None, None, Some((last, others))) = (first_data, advice, seen.split_last()) {
         // Nothing looks like a case, as when each row of a table starts with a name.
         refuse_headers(others.iter(), last, format, false)?;
     }

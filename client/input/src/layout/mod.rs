@@ -21,7 +21,7 @@ use crate::{
     wording::quoted,
 };
 
-/// The search for a header ends after this many titles, a count and a case.
+/// The most lines that are skipped above a header or a count, not counting comments.
 const MAX_TITLES: usize = 20;
 
 pub struct Layout {

@@ -31,14 +31,16 @@ const QUOTE_ADVICE: &str = r#"close it on its line, or write a quote that is tex
 /// The parser's state between reads. It starts at the beginning of the header's line.
 pub struct Table {
     splitter: Splitter,
+    /// For the lines inside a record, while the first splitter holds its cells.
+    inner_splitter: Splitter,
     rows: RowReader,
     keep_text: bool,
 }
 
 impl Table {
     pub fn new(header: Header, doubt_about_size: Option<InputError>, keep_text: bool) -> Self {
-        let splitter = Splitter::new(header.delimiter);
-        Self { splitter, rows: RowReader::new(header, doubt_about_size), keep_text }
+        let [splitter, inner_splitter] = [header.delimiter; 2].map(Splitter::new);
+        Self { splitter, inner_splitter, rows: RowReader::new(header, doubt_about_size), keep_text }
     }
 
     pub fn header(&self) -> &Header {
@@ -76,7 +78,7 @@ impl Table {
             let Some(record) = next_record(&mut self.splitter, lines)? else { break };
             let line_count = record.line_count();
             if line_count > 1 {
-                refuse_rows_in_quotes(&self.rows.header, &record, line)?;
+                refuse_rows_in_quotes(&self.rows.header, &record, line, &mut self.inner_splitter)?;
             }
             let kind = self.rows.read(&record, line, collector)?;
             let (cut, missing_cells) = end_of_columns(&self.rows.header, &record, &kind);
@@ -110,8 +112,12 @@ fn next_record<'a>(splitter: &'a mut Splitter, lines: &'a Lines) -> Result<Optio
 
 /// A `"` for "the same as above" opens a quote, and the rows down to the next one would vanish into
 /// a single cell.
-fn refuse_rows_in_quotes(header: &Header, record: &Record, line: u64) -> Result<()> {
-    let mut splitter = Splitter::new(header.delimiter);
+fn refuse_rows_in_quotes(
+    header: &Header,
+    record: &Record,
+    line: u64,
+    splitter: &mut Splitter,
+) -> Result<()> {
     let is_case = |text: &&[u8]| {
         let unquoted: Vec<u8> = text.iter().copied().filter(|&byte| byte != b'"').collect();
         splitter.record(&unquoted, true).is_some_and(|it| header.columns.read(&it).is_ok())

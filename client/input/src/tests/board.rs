@@ -195,6 +195,7 @@ fn a_malformed_board_is_reported_by_line_and_column() {
         ("010/020", "line 2, column 2: found \"2\""),
         (",0,1,2/0,0,1,/1,0,0,", "line 2, column 4: the row ends after 2 squares"),
         (",0,1,2/0,0,1,0/1,0,0,0/2,0,0,0/4,0,0,0", "expected the row's number, 3"),
+        (",0,1,2/0,,X,/1,,,/2,,,/,X,,", "line 5, column 1: found an empty cell"),
         ("Map,,,/,0,1,2/0,0,1,0", "line 1, column 1: found \"Map\""),
         ("[[0, 1], [1, 0]]", "line 1, column 3: found \"[1\""),
         ("3 3/010/000", "the board ends after 2 rows, expected the 3"),
