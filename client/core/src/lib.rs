@@ -36,12 +36,12 @@
 //!
 //! | To change | Edit | Tested in |
 //! |---|---|---|
-//! | the retry policy: which failures are retried, for how long, and with what backoff | `balance/policy.rs` | that file, `tests/e2e/gateways.rs` |
-//! | when a call gives up on all its replicas | `balance/retry.rs` | that file, `tests/e2e/reconnect.rs` |
-//! | what a proxy's HTTP status means | `transport/gateway.rs` | `tests/e2e/gateways.rs` |
+//! | the retry policy: which failures are retried, for how long, and with what backoff | `balance/policy.rs` | that file, `tests/e2e/client/gateways.rs` |
+//! | when a call gives up on all its replicas | `balance/retry.rs` | that file, `tests/e2e/client/reconnect.rs` |
+//! | what a proxy's HTTP status means | `transport/gateway.rs` | `tests/e2e/client/gateways.rs` |
 //! | load balancing and hedging | `dispatch/scheduler.rs`, `balance/latency.rs` | `dispatch/tests.rs` |
-//! | the memory bound | `dispatch/reorder_buffer.rs`, `dispatch/wire.rs` | `tests/e2e/client_memory.rs` |
-//! | an option | `builder.rs`, `options.rs` | `tests/e2e/library.rs` |
+//! | the memory bound | `dispatch/reorder_buffer.rs`, `dispatch/wire.rs` | `tests/e2e/client/memory.rs` |
+//! | an option | `builder.rs`, `options.rs` | `tests/e2e/client/library.rs` |
 
 mod address;
 mod balance;

@@ -8,7 +8,7 @@ use knight_tests::{Server, api::*, frames, patiently};
 use nix::sys::signal::Signal;
 use tonic::Code;
 
-use crate::stalls::until_admitted;
+use crate::api::stalls::until_admitted;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_stream_outlives_its_status_for_a_while_if_its_caller_is_still_sending() {

@@ -2,18 +2,8 @@
 
 #![allow(clippy::duplicate_mod, reason = "the same tests run under both hosts")]
 
-#[path = "api.rs"]
+#[path = "../api/mod.rs"]
 mod api;
-#[path = "faults.rs"]
-mod faults;
-#[path = "limits.rs"]
-mod limits;
-#[path = "plain_batch.rs"]
-mod plain_batch;
-#[path = "protocol.rs"]
-mod protocol;
-#[path = "stalls.rs"]
-mod stalls;
 
 use std::ops::Deref;
 

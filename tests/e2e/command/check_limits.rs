@@ -9,7 +9,7 @@ use nix::{
 };
 use tempfile::TempDir;
 
-use crate::check::{judged, script, solution};
+use super::check::{judged, script, solution};
 
 /// Checks a shell script on one case of side 50.
 fn on_one_case(time_limit: &str, text: &str) -> Finished {

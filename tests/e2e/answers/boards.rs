@@ -12,7 +12,7 @@ use knight_tests::{
 };
 use prost::Message;
 
-use crate::answers::{both_modes, every_pair};
+use super::open_boards::{both_modes, every_pair};
 
 const LEAPERS: [Xy; 10] =
     [KNIGHT, (0, 1), (1, 1), (0, 2), (3, 1), (2, 3), (2, 2), (1, 8), (7, 9), (16, 17)];

@@ -1,0 +1,5 @@
+//! The service in someone else's program.
+
+mod library;
+mod minimal;
+mod mounted;

@@ -1,0 +1,4 @@
+//! The project is as its manual says.
+
+mod docs;
+mod layout;
