@@ -35,8 +35,8 @@
 //! | `client/input` | `knight-input` | Reads cases and boards from text. |
 //! | `client/check` | `knight-check` | Runs a solution, gives its verdict, and shrinks a failing input. |
 //!
-//! The command can use only the library's public API. It alone reads flags and variables, prints, and
-//! chooses the exit code.
+//! The command can use only the library's public API. It alone reads flags and `KNIGHT_`
+//! variables, prints, and chooses the exit code.
 //!
 //! - To add an output format, start at `commands/solve/output/`. Each format is one type there that
 //!   implements `OutputFormat`, and `commands/solve/args.rs` has the flags that choose one.

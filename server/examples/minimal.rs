@@ -107,7 +107,8 @@ fn fewest_moves(size: i32, start: Square, target: Square) -> Result<i32, ErrorCo
     match Solver::new(&board, Leaper::KNIGHT).distance(start, target) {
         Ok(moves) => Ok(moves.map_or(knight_proto::UNREACHABLE, u32::cast_signed)),
         Err(SolverError::OffBoard(square)) if square == start => Err(ErrorCode::StartOffBoard),
-        Err(_) => Err(ErrorCode::TargetOffBoard),
+        Err(SolverError::OffBoard(_)) => Err(ErrorCode::TargetOffBoard),
+        Err(_) => Err(ErrorCode::Unspecified),
     }
 }
 

@@ -27,10 +27,11 @@
 //! - One failed run fails the solution, even if a rerun is right. There are two exceptions: a run that
 //!   was too slow only because of start-up time, and a solution that opens the relative path
 //!   `dev/stdin`. That path has no leading slash, and works at the judge.
-//! - Time limits are in CPU time, so a busy machine changes no verdict.
+//! - Time limits are in CPU time. The clock ends a run only after ten times the limit, and 5 s.
 //! - A [`Hint`] is given only on evidence from a run.
-//! - No process of the solution outlives its run, even after Ctrl-C. To ensure that, [`check()`] handles
-//!   this process's signals and reaps all its children, so only one check may run at a time.
+//! - The solution's processes are killed after each run, even on Ctrl-C. Only SIGKILL, or a daemon on a
+//!   system other than Linux, leaves one behind. So [`check()`] handles this process's signals and
+//!   reaps all its children, and only one check may run at a time.
 //!
 //! # Adding a language
 //!

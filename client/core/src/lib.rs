@@ -26,9 +26,10 @@
 //!   that does not fit its request is an error, and is never delivered.
 //! - Only a `Replica` changes its connections, latency estimates and backoff. Other code reports
 //!   events to it.
-//! - A failure is classified from the original error. Header values are redacted afterwards.
+//! - Redacting header values from a failure keeps its code and kind, so it never changes a retry.
 //! - Memory is reserved for an answer, at the largest size that it can have, before it is asked for.
-//!   Only the batch that the output is waiting for may exceed [`ClientBuilder::max_pending_bytes`].
+//!   A batch that does not fit [`ClientBuilder::max_pending_bytes`] is sent only once the output waits
+//!   for it.
 //! - The `Scheduler` does no I/O and reads no clock, so the simulator in `dispatch/tests.rs` can
 //!   test it.
 //!

@@ -40,10 +40,10 @@
 //! # Invariants
 //!
 //! - The layout is decided once. No parser changes its mind after the first case.
-//! - The reader never guesses. Text that could mean two things is an error that names the flag
-//!   which settles it, and a note only names a line that holds no case.
+//! - The reader never guesses. Text that could mean two things is an error that names the flag or
+//!   the edit which settles it, and a note only names a line that holds no case.
 //! - Every row of a table is a case or a bad row, except for those in `table/skipped.rs`.
-//! - A case is delivered as soon as its text has arrived, and the cases do not depend on where
+//! - A case is delivered as soon as its last line has ended, and the cases do not depend on where
 //!   one read ends and the next begins.
 //! - Reading cases takes constant memory, and no input causes a panic.
 //! - The crate prints nothing, reads no environment variable, and blocks only on its source.

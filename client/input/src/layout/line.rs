@@ -84,6 +84,7 @@ impl Line {
         starts_with(|it| it == '#')
             || self.is_case(format, &[])
             || pieces().any(is_on_chessboard)
+            || pieces().filter(|piece| squares::starts_within(piece, 26 * 27)).count() > 1
             || pieces().filter(|piece| piece.parse::<u32>().is_ok()).count() > 1
     }
 
@@ -104,13 +105,15 @@ impl Line {
     /// Whether the line says something like `size: 5` or `5x5`, and not of the usual 8x8.
     pub fn may_state_size(&self) -> bool {
         let pieces: Vec<&str> = self.text.split(|it: char| !it.is_ascii_alphanumeric()).collect();
-        let is_side = |piece: &str| piece.parse::<u32>().is_ok();
+        let is_number = |piece: &str| piece.parse::<u32>().is_ok();
         let is_size = |piece: &&str| {
-            piece.split_once('x').is_some_and(|(width, height)| is_side(width) && is_side(height))
+            piece
+                .split_once('x')
+                .is_some_and(|(width, height)| is_number(width) && is_number(height))
         };
         let has_word = pieces.iter().any(|piece| piece.eq_ignore_ascii_case("size"));
         pieces.iter().any(|it| is_size(it) && *it != "8x8")
-            || (has_word && pieces.iter().any(|it| is_side(it) && *it != "8"))
+            || (has_word && pieces.iter().any(|it| is_number(it) && *it != "8"))
     }
 
     /// Whether the line is `0,1,2,3` or longer, which pandas writes above unnamed columns.

@@ -34,7 +34,7 @@ pub enum Fault {
     Misaligned,
     /// The row may be a comment, or may be a case whose first cell starts with `#`.
     MaybeComment,
-    /// The row is labelled as a summary, but its numbers are not the sums.
+    /// The row is labelled as a summary, but its numbers do not prove it.
     MaybeSummary,
 }
 

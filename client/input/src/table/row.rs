@@ -46,7 +46,11 @@ impl RowReader {
         let is_under_header = self.records_read == self.header.records + 1;
         let fault = match self.header.read(record) {
             Ok(case) if self.sums.are_in(&case, record) => {
-                return Ok(self.skip(Skipped::Totals, record, line, collector));
+                // The sums of one row are that row again, which a case called `all` may well be.
+                if collector.cases_read > 1 || skipped::may_be_summary(&case, record) {
+                    return Ok(self.skip(Skipped::Totals, record, line, collector));
+                }
+                Fault::MaybeSummary
             }
             Ok(case) if skipped::may_be_summary(&case, record) => Fault::MaybeSummary,
             Ok(case) => return self.add_case(case, line, collector),

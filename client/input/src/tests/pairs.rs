@@ -41,7 +41,17 @@ fn a_first_case_is_never_taken_for_a_title() {
     let outcome = parse("aa1 ab3\n", PAIRS);
     assert_eq!((outcome.numbers(), outcome.notes.len()), (vec![[0, 26, 7, 27, 5]], 0));
 
-    for slip in ["e2->e4", "e2:e4", "e2\u{2013}e4", "'e2' 'e4'", "O O 7 7", "#NV", "####", "--"] {
+    for slip in [
+        "e2->e4",
+        "e2:e4",
+        "e2\u{2013}e4",
+        "'e2' 'e4'",
+        "O O 7 7",
+        "j10 to k12",
+        "#NV",
+        "####",
+        "--",
+    ] {
         let error = parse(format!("{slip}\na1 h8\n"), PAIRS).error;
         assert!(error.starts_with("line 1, case 1: found"), "{slip} gave {error:?}");
     }

@@ -89,6 +89,8 @@ fn a_row_of_totals_is_skipped_only_if_it_cannot_be_a_case() {
     assert_eq!((outcome.cases.len(), outcome.bad_rows.len()), (2, 0));
     assert_eq!(outcome.notes, ["line 4: skipped the totals \"Total,2,4,6,8\""]);
 
+    assert_eq!(parse("id,x1,y1,x2,y2\na,1,1,2,2\nall,1,1,2,2\n", PAIRS).bad_rows.len(), 1);
+
     let outcome = parse("id,from,to,kg\nTotal,a1,h8,2\nTotal,a1,,2\nTotal,,,4\n", PAIRS);
     assert_eq!((outcome.cases.len(), outcome.bad_rows.len(), outcome.notes.len()), (1, 1, 1));
 }

@@ -1,7 +1,7 @@
 //! The cells that `--append` adds to a row.
 //!
 //! They are ASCII, so that they suit a table in any encoding. None starts as a formula does, and
-//! none holds any text from the table.
+//! none copies any text from the table, though a cause may name a square that was read from it.
 
 use std::str::FromStr;
 
