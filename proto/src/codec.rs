@@ -1,30 +1,21 @@
-//! prost, on plain slices.
+//! tonic-prost's codec, with a decoder that reads from a plain slice.
 //!
-//! tonic's own codec has prost read and write each value through the stream's shared buffer. For
-//! a route or the columns of a batch that costs several times as much as the values themselves.
+//! tonic-prost's own decoder reads each value through the stream's shared buffer, and a batch has
+//! five values for each case. Reading them from a slice saves a fifth of the server's CPU time on
+//! judge input. Encoding to a slice saves nothing that a benchmark shows.
 
 use std::marker::PhantomData;
 
-use prost::{
-    Message,
-    bytes::{Buf, BufMut},
-};
+use prost::{Message, bytes::Buf};
 use tonic::{
     Status,
-    codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder},
+    codec::{BufferSettings, Codec, DecodeBuf, Decoder},
 };
-
-/// A message of up to this length is encoded with no allocation of its own.
-const SCRATCH_BYTES: usize = 1024;
+use tonic_prost::ProstEncoder;
 
 /// Writes messages of type `Out`, and reads those of type `In`.
 #[derive(Default)]
 pub struct SliceCodec<Out, In>(PhantomData<(Out, In)>);
-
-pub struct SliceEncoder<Out> {
-    scratch: Box<[u8; SCRATCH_BYTES]>,
-    messages: PhantomData<Out>,
-}
 
 impl<Out, In> Codec for SliceCodec<Out, In>
 where
@@ -33,38 +24,15 @@ where
 {
     type Encode = Out;
     type Decode = In;
-    type Encoder = SliceEncoder<Out>;
+    type Encoder = ProstEncoder<Out>;
     type Decoder = Self;
 
-    fn encoder(&mut self) -> SliceEncoder<Out> {
-        SliceEncoder { scratch: Box::new([0; SCRATCH_BYTES]), messages: PhantomData }
+    fn encoder(&mut self) -> ProstEncoder<Out> {
+        ProstEncoder::new(BufferSettings::default())
     }
 
     fn decoder(&mut self) -> Self {
         Self(PhantomData)
-    }
-}
-
-impl<Out: Message> Encoder for SliceEncoder<Out> {
-    type Item = Out;
-    type Error = Status;
-
-    fn encode(&mut self, message: Out, buffer: &mut EncodeBuf<'_>) -> Result<(), Status> {
-        // prost measures a message before it writes any of it, which takes long for a route. Trying
-        // the scratch buffer first saves measuring it here too.
-        let mut unused = &mut self.scratch[..];
-        let encoded = match message.encode(&mut unused) {
-            Ok(()) => {
-                let length = SCRATCH_BYTES - unused.len();
-                buffer.put_slice(&self.scratch[..length]);
-                Ok(())
-            }
-            Err(too_long) => {
-                let mut long = vec![0; too_long.required_capacity()];
-                message.encode(&mut &mut long[..]).map(|()| buffer.put_slice(&long))
-            }
-        };
-        encoded.map_err(|error| Status::internal(error.to_string()))
     }
 }
 

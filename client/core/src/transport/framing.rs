@@ -1,8 +1,7 @@
 //! gRPC's length-prefixed messages, with optional gzip.
 //!
-//! tonic's codec is not used, for two reasons. It keeps buffers as large as a call's largest message
-//! until the call ends, which is hundreds of megabytes over many streams. And its only level of gzip
-//! is many times slower than the one used here.
+//! `tonic::client::Grpc` works over our connection, but is slower. Its only level of gzip makes judge
+//! input with `--compress` take 13 times as long, and routes cost the client a fifth more CPU time.
 
 use std::{
     io::{self, Read, Write},
