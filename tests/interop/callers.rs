@@ -182,7 +182,7 @@ fn behind_each_proxy_each_soon_has_its_board_on_all_three_replicas() {
         let proxy = proxy(servers.each_ref());
         Throttled::start(caller(), &proxy.address).assert_finishes();
         let refusals: u64 = servers.iter().map(not_found).sum();
-        assert!((1..=20).contains(&refusals), "{refusals}");
+        assert!((1..=3).contains(&refusals), "{refusals}");
         assert!(servers.iter().all(|server| server.metric("knight_board_cache_hits_total") > 100));
     }
 }

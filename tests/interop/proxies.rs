@@ -130,6 +130,23 @@ fn all_replicas_get_some_of_a_long_stream_and_losing_one_changes_no_byte() {
     }
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn behind_each_our_client_soon_has_its_board_on_all_three_replicas() {
+    for start in PROXIES {
+        let servers = [(); 3].map(|()| Server::start(&[]));
+        let proxy = start(servers.each_ref());
+        let client = knight_client::Client::connect(&proxy.address).await.unwrap();
+        let board = knight_client::Board::from_fn(100, 100, |at| at.y == 50);
+        for _ in 0..100 {
+            let case = knight_client::Case::on(&board, (0, 0), (7, 0));
+            let answer = patiently(client.solve_one(case)).await.unwrap();
+            assert!(matches!(answer, knight_client::Answer::Solved { moves: 5, .. }));
+        }
+        let misses = servers.iter().map(|server| server.metric("knight_board_cache_misses_total"));
+        assert!(misses.sum::<u64>() <= 10);
+    }
+}
+
 #[test]
 fn one_long_stream_is_not_cut() {
     let (server, input) = (Server::start(&[]), generated(CASES, &[]));

@@ -101,6 +101,7 @@ impl Operation for MapDownload {
         let is_by_id = !board.id.is_empty();
         let mut result = self.call(subchannel, &channel, board, &mut next).await;
         if is_by_id && result.as_ref().is_err_and(|status| status.code() == Code::NotFound) {
+            self.board.learnt_id().record_miss(subchannel.id().replica);
             result = self.call(subchannel, &channel, self.board.to_wire(false), &mut next).await;
         }
         if next.y > 0 && next.y == self.board.height() {

@@ -51,6 +51,10 @@ var resumable = []codes.Code{codes.Unavailable, codes.Canceled, codes.Internal, 
 
 const maxFailures = 8
 
+// resends is how many calls send the whole board after NotFound. Make it at least your number of
+// replicas: with round robin, a resend goes to the next one, not to the one that asked.
+const resends = 8
+
 func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: caller HOST:PORT")
@@ -109,21 +113,24 @@ func main() {
 // boardCaller asks about one board by its id, and sends it in full when a server lacks it.
 // It is for one goroutine.
 type boardCaller struct {
-	client pb.KnightServiceClient
-	board  *pb.Board
-	id     string
+	client      pb.KnightServiceClient
+	board       *pb.Board
+	id          string
+	resendsLeft int
 }
 
 func (c *boardCaller) moves(ctx context.Context, start, target *pb.Square) (int32, error) {
 	ask := func(board *pb.Board) (*pb.SolveOneResponse, error) {
 		return c.client.SolveOne(ctx, &pb.SolveOneRequest{Board: board, Start: start, Target: target})
 	}
-	if c.id != "" {
+	if c.id != "" && c.resendsLeft == 0 {
 		// NotFound means that the server has restarted or dropped the board, or is another replica.
 		if response, err := ask(&pb.Board{Id: c.id}); status.Code(err) != codes.NotFound {
 			return response.GetMoves(), err
 		}
+		c.resendsLeft = resends
 	}
+	c.resendsLeft = max(c.resendsLeft-1, 0)
 	response, err := ask(c.board)
 	c.id = response.GetBoardId()
 	return response.GetMoves(), err

@@ -44,6 +44,10 @@ const RESUMABLE = new Set([
 ]);
 const MAX_FAILURES = 8;
 
+// After NOT_FOUND, this many calls send the whole board. Make it at least your number of
+// replicas: with round robin, a resend goes to the next one, not to the one that asked.
+const RESENDS = 8;
+
 function connect(address) {
   const proto = fileURLToPath(new URL("../../../proto/knight/v1/knight.proto", import.meta.url));
   // Without `defaults`, a field that is 0 is missing, such as the x of a square on the left edge.
@@ -65,15 +69,18 @@ function unary(client, method, request) {
 /** Asks about one board by its id, and sends it in full when a server lacks it. */
 function boardCaller(client, board) {
   let id = "";
+  let resendsLeft = 0;
   return async (start, target) => {
-    if (id) {
+    if (id && resendsLeft === 0) {
       try {
         return (await unary(client, "solveOne", { board: { id }, start, target })).moves;
       } catch (error) {
         // The server has restarted or dropped the board, or is another replica.
         if (error.code !== grpc.status.NOT_FOUND) throw error;
+        resendsLeft = RESENDS;
       }
     }
+    resendsLeft = Math.max(resendsLeft - 1, 0);
     const response = await unary(client, "solveOne", { board, start, target });
     id = response.boardId;
     return response.moves;

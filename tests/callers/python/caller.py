@@ -53,6 +53,10 @@ RESUMABLE: set[grpc.StatusCode] = {
 }
 MAX_FAILURES: int = 8
 
+# After NOT_FOUND, this many calls send the whole board. Make it at least your number of
+# replicas: with round robin, a resend goes to the next one, not to the one that asked.
+RESENDS: int = 8
+
 
 def connect(address: str) -> grpc.Channel:
     options = [
@@ -136,6 +140,7 @@ class BoardCaller:
 
     def __init__(self, stub: KnightServiceStub, board: pb.Board) -> None:
         self.stub, self.board, self.board_id = stub, board, ""
+        self.resends_left = 0
 
     def moves(self, start: pb.Square, target: pb.Square) -> int:
         def ask(board: pb.Board) -> pb.SolveOneResponse:
@@ -143,14 +148,16 @@ class BoardCaller:
             response: pb.SolveOneResponse = self.stub.SolveOne(request)
             return response
 
-        if self.board_id:
+        if self.board_id and self.resends_left == 0:
             try:
                 return ask(pb.Board(id=self.board_id)).moves
             except grpc.RpcError as error:
                 # The server has restarted or dropped the board, or is another replica.
                 if error.code() != grpc.StatusCode.NOT_FOUND:
                     raise
+                self.resends_left = RESENDS
         response = ask(self.board)
+        self.resends_left = max(self.resends_left - 1, 0)
         self.board_id = response.board_id
         return response.moves
 

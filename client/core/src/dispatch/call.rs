@@ -73,6 +73,9 @@ pub async fn run<T: UserCase>(
     match result {
         Ok(()) => End::Failed(channel.error(Status::unavailable("the stream ended early"))),
         Err(status) if status.code() == Code::NotFound && state.lock().has_named_a_board => {
+            if let Some((_, Some(board))) = state.lock().in_flight.front() {
+                board.learnt_id().record_miss(id.replica);
+            }
             End::BoardNotFound
         }
         Err(status) => End::Failed(subchannel.fail_call(&channel, status)),
@@ -160,7 +163,7 @@ impl<T: UserCase> CallState<T> {
         let id = self.last_id - self.in_flight.len() as u64;
         let form = response.form.filter(|_| response.id == id).ok_or_else(mismatch)?;
         if let Some(board) = board {
-            board.learn_id(response.board_id);
+            board.learnt_id().learn(response.board_id);
         }
         self.board_form = BoardForm::ByIdIfKnown;
         Reply::validate(request, form).ok_or_else(mismatch)

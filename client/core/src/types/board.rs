@@ -1,14 +1,11 @@
 //! Squares, pieces and boards.
 
-use std::{
-    fmt,
-    hash::{Hash, Hasher},
-    sync::Arc,
-};
+use std::{fmt, sync::Arc};
 
 use bytes::Bytes;
 use knight_proto::v1;
-use parking_lot::Mutex;
+
+use super::learnt_id::LearntId;
 
 /// A square. (0, 0) is the top left.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -90,29 +87,6 @@ struct Squares {
     id: LearntId,
 }
 
-/// The id that a server has given a board, which is the same on every replica. It is no part of the
-/// board's value, and is never shown, since whoever has it can read the board.
-#[derive(Default)]
-struct LearntId(Mutex<Option<String>>);
-
-impl PartialEq for LearntId {
-    fn eq(&self, _: &Self) -> bool {
-        true
-    }
-}
-
-impl Eq for LearntId {}
-
-impl Hash for LearntId {
-    fn hash<H: Hasher>(&self, _: &mut H) {}
-}
-
-impl fmt::Debug for LearntId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("..")
-    }
-}
-
 impl Board {
     /// A board with no blocked square.
     #[must_use]
@@ -164,7 +138,7 @@ impl Board {
     /// with nothing blocked has none. Whoever has the id can read the board from that server.
     #[must_use]
     pub fn id(&self) -> Option<String> {
-        self.0.id.0.lock().clone()
+        self.0.id.get()
     }
 
     /// Whether the two boards share their squares, which is quicker to tell than whether they are equal.
@@ -176,17 +150,14 @@ impl Board {
         self.0.bitmap.len()
     }
 
-    /// Keeps the `board_id` of a response to a request with this board, unless that is empty.
-    pub(crate) fn learn_id(&self, id: String) {
-        if !id.is_empty() {
-            *self.0.id.0.lock() = Some(id);
-        }
+    pub(crate) fn learnt_id(&self) -> &LearntId {
+        &self.0.id
     }
 
-    /// With `may_use_id`, this is only the board's id, if that is known.
+    /// With `may_use_id`, this is only the board's id, unless it is due to be sent whole.
     pub(crate) fn to_wire(&self, may_use_id: bool) -> v1::Board {
         let Squares { width, height, ref bitmap, .. } = *self.0;
-        match self.id().filter(|_| may_use_id) {
+        match may_use_id.then(|| self.0.id.for_request()).flatten() {
             Some(id) => v1::Board { id, ..v1::Board::default() },
             None => {
                 v1::Board { width, height, blocked_bitmap: bitmap.clone(), ..Default::default() }

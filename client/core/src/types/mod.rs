@@ -4,6 +4,7 @@ mod answer;
 pub mod batch;
 mod board;
 mod case;
+mod learnt_id;
 
 pub use self::{
     answer::{Answer, BadCase},
