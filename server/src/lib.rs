@@ -68,7 +68,8 @@
 //! # Invariants
 //!
 //! - Messages become validated types in `service/request.rs`, and nowhere else.
-//! - Every search runs in the pool. The async threads do only work in proportion to a message.
+//! - Every search runs in the pool. The async threads do only work in proportion to a message, and
+//!   evict from the cache.
 //! - No call waits for a map to be built, and nothing that the cache drops can break a call.
 //! - A stream's responses are in the order of its requests.
 //! - All that is kept from one call to the next is a cache, so any replica can answer any request that

@@ -27,7 +27,10 @@ impl Server {
     /// # Errors
     ///
     /// If a setting makes no sense, the TLS files cannot be used, or the workers cannot be started.
-    #[allow(clippy::unused_async, reason = "callers await it")]
+    #[allow(
+        clippy::unused_async,
+        reason = "the public API is async, so that starting may come to wait"
+    )]
     pub async fn new(settings: &Settings) -> Result<Self, Error> {
         settings.validate()?;
         let config = settings.runtime_config()?;

@@ -37,14 +37,18 @@
 //! # Invariants
 //!
 //! - One future owns a call's work, and drops it at a cancel, a deadline or an eviction.
-//! - A call has ended when its status has been sent, or its stream reset. Only then do the log and
-//!   the metrics report it, so they never show `OK` for a response that was cut short.
-//! - Memory that a caller can make grow is covered by a [`Reservation`] or by HTTP/2 flow control.
+//! - A call has ended once the host has taken all its responses and its status is queued, or once its
+//!   stream is reset. Only then do the log and the metrics report it, so they never show `OK` for a
+//!   response that was cut short.
+//! - Every buffered request and response is covered by a [`Reservation`] or by HTTP/2 flow control. A
+//!   message that is being decoded is not, nor are the buffers of the service's own threads.
+//! - A panic in the service ends its call with `INTERNAL`, and no other call on the connection.
 //! - A call that is over a limit is rejected rather than queued, so that its caller can try another
 //!   replica. It waits only for memory or a permit that is being freed for it, and for half a second
 //!   at most each time that it asks.
 //! - When a limit is reached, the service's cache is reclaimed first, and then stalled calls are
-//!   evicted. No other call is evicted. An evicted call is woken, and frees its own memory.
+//!   evicted. A call counts as stalled until it is seen to move again. An evicted call is woken, and
+//!   frees its own memory.
 //!
 //! # Adding a limit
 //!
@@ -62,8 +66,8 @@
 //!
 //! A *call* is one RPC, and a *stream* is the HTTP/2 stream that carries it. A *host* is the HTTP/2
 //! server that accepts streams. A *stalled* call is one whose caller has sent or taken less than a
-//! chunk of a message in a second. The metrics were released with other words: a rejection is a `refusal` there, an evicted
-//! call is `stuck`, and the memory budget is the `work_budget`.
+//! chunk of a message in a second. The metrics use other words: a rejection is a `refusal` there, an
+//! evicted call is `stuck`, and the memory budget is the `work_budget`.
 
 mod call;
 mod config;

@@ -47,14 +47,14 @@ pub fn evict(solvers: &mut Solvers, need: Need, capacity: usize) -> Option<Evict
         _ => &[Protected, Probation],
     };
     for &segment in segments {
-        let takes_anything = !matches!(need, Need::Map) || (segment == Probation && has_excess);
+        let may_evict_busy = !matches!(need, Need::Map) || (segment == Probation && has_excess);
         // Losing a board makes its callers send it again, so maps leave boards half of the cache.
-        let takes_boards = takes_anything || on_probation + protected > capacity / 2;
+        let may_evict_boards = may_evict_busy || on_probation + protected > capacity / 2;
         let mut candidates = (solvers.oldest_first(segment))
-            .take_while(|(_, entry)| takes_anything || entry.last_used.elapsed() >= BUSY_FOR);
+            .take_while(|(_, entry)| may_evict_busy || entry.last_used.elapsed() >= BUSY_FOR);
         let chosen = candidates.find_map(|(key, entry)| {
             let has_maps = entry.value.may_have_maps.swap(false, Relaxed);
-            let may_go = has_maps || (takes_boards && !is_held(&entry.value));
+            let may_go = has_maps || (may_evict_boards && !is_held(&entry.value));
             may_go.then(|| (key, has_maps.then(|| Arc::clone(&entry.value))))
         });
         drop(candidates);

@@ -11,8 +11,8 @@ use super::fair_queue::{self, Backlog, FairQueue};
 /// The most searches that a worker takes at once. It hands back those that it has no time for.
 const MAX_SEARCHES_PER_SLICE: usize = 1024;
 
-/// The connection of the jobs that belong to no call. They build the maps that searches have already
-/// paid for, and every search that runs before a map is ready costs more than it need have.
+/// The id under which the jobs that fill the cache are queued, as if they came from one connection.
+/// They are urgent, since searches keep being repeated until what they build is ready.
 pub const BACKGROUND: u64 = u64::MAX;
 
 /// The background weighs this many times as much as all the other connections together.

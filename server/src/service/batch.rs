@@ -17,7 +17,8 @@ use super::{
 };
 use crate::boards::SharedSolver;
 
-/// The cases of a request that are on one board. Without a `board`, each size is another.
+/// The cases of a request that are on one board. A request without a `board` has an open board
+/// for each size that its cases give.
 struct BoardCases {
     solver: Arc<SharedSolver>,
     batch: Batch,
@@ -26,11 +27,12 @@ struct BoardCases {
 }
 
 impl Handler {
+    /// Returns the answer with its memory, which must be kept for as long as the answer waits.
     pub async fn batch(
         &self,
         rules: &Rules,
         columns: BatchColumns,
-    ) -> Result<v1::BatchAnswer, Status> {
+    ) -> Result<(v1::BatchAnswer, Reservation), Status> {
         // The look-ups come first, since they often leave nothing to search for or to reserve.
         let for_look_ups = self.memory.reserve(Cost::look_ups(columns.len()), None).await?;
         let (mut answer, unanswered) = self.look_up_all(rules, &columns);
@@ -54,9 +56,9 @@ impl Handler {
             let cost = Cost::batch(columns.len(), answer.errors.len(), 0);
             reservation = self.memory.reserve(cost, None).await?;
         }
-        self.memory.hand_over(&answer, &mut reservation);
+        self.memory.pay_for_send_buffers(&answer, &mut reservation);
         self.backend.cases.record(&answer.moves);
-        Ok(answer)
+        Ok((answer, reservation))
     }
 
     /// Returns an answer with the look-ups and the bad cases filled in, and the indices of the rest.

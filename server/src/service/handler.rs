@@ -66,7 +66,12 @@ impl Handler {
         self.backend.boards.solver(None, board, rules.piece, |bytes| self.call().reserve_now(bytes))
     }
 
-    pub async fn single(&self, rules: &Rules, single: Single) -> Result<v1::Answer, Status> {
+    /// Returns the answer with its memory, which must be kept for as long as the answer waits.
+    pub async fn single(
+        &self,
+        rules: &Rules,
+        single: Single,
+    ) -> Result<(v1::Answer, Reservation), Status> {
         let (answer, mut reservation) = match self.look_up(rules, single) {
             LookUp::Answer(answer) => {
                 let reservation =
@@ -82,9 +87,9 @@ impl Handler {
                 }
             }
         };
-        self.memory.hand_over(&answer, &mut reservation);
+        self.memory.pay_for_send_buffers(&answer, &mut reservation);
         self.backend.cases.record(&[answer.moves()]);
-        Ok(answer)
+        Ok((answer, reservation))
     }
 
     /// Answers a case if it is bad, or if it is a knight's on an open board. The solver decides.
@@ -181,7 +186,7 @@ impl Handler {
         let rows = response::rows(map.map_err(status)?.into_vec(), width);
         Ok(stream::iter(rows).map(move |row| {
             let _held = &for_map;
-            self.memory.hand_over(&row, &mut reservation);
+            self.memory.pay_for_send_buffers(&row, &mut reservation);
             Ok(row)
         }))
     }

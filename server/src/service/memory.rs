@@ -83,18 +83,18 @@ impl Cost {
 
 /// Reserves memory for the requests of one call.
 ///
-/// A request that a stream has read ahead takes no memory past the soft limit. It waits until its
-/// response is the next to be sent, when the memory of the earlier ones is free again. So reading
-/// ahead never gets a stream refused, or another call evicted.
+/// A request that a stream has read ahead takes no memory past the soft limit for its search or its
+/// answer. It waits until its response is the next to be sent, when the memory of the earlier ones is
+/// free again. The request itself and its board cannot wait, since they have arrived already.
 pub struct CallMemory {
     pub call: Arc<Call>,
     is_reading_ahead: AtomicBool,
-    has_waited: AtomicBool,
+    is_waiting_for_turn: AtomicBool,
 }
 
 impl CallMemory {
     pub fn new(call: Arc<Call>) -> Self {
-        Self { call, is_reading_ahead: false.into(), has_waited: false.into() }
+        Self { call, is_reading_ahead: false.into(), is_waiting_for_turn: false.into() }
     }
 
     /// Reserves a cost, and pays for the bitboard of `solver` if the cache does not. An error is the
@@ -122,7 +122,11 @@ impl CallMemory {
 
     /// Moves the memory for a response's send buffers from its reservation to the call, since the
     /// buffers outlive the response.
-    pub fn hand_over(&self, response: &impl prost::Message, reservation: &mut Reservation) {
+    pub fn pay_for_send_buffers(
+        &self,
+        response: &impl prost::Message,
+        reservation: &mut Reservation,
+    ) {
         self.call.grow_send_buffers(response.encoded_len(), reservation);
     }
 
@@ -133,13 +137,13 @@ impl CallMemory {
         self.is_reading_ahead.store(true, Relaxed);
         let result = poll();
         self.is_reading_ahead.store(false, Relaxed);
-        (result, self.has_waited.swap(false, Relaxed))
+        (result, self.is_waiting_for_turn.swap(false, Relaxed))
     }
 
     fn wait_for_turn(&self) -> impl Future<Output = ()> {
         future::poll_fn(|_| {
             let must_wait = self.is_reading_ahead.load(Relaxed);
-            self.has_waited.store(must_wait, Relaxed);
+            self.is_waiting_for_turn.store(must_wait, Relaxed);
             if must_wait { Poll::Pending } else { Poll::Ready(()) }
         })
     }

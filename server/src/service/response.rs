@@ -42,7 +42,7 @@ pub enum CaseEnd {
 }
 
 impl BadCase {
-    /// The solver names the square at fault, which `start` tells from the target.
+    /// The solver's error names a square. Comparing it with `start` shows which end is at fault.
     #[cold]
     pub fn new(error: Error, start: Square, max_search_area: u32) -> Self {
         let end = |square| if square == start { CaseEnd::Start } else { CaseEnd::Target };

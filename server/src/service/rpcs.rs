@@ -45,7 +45,7 @@ impl KnightService for KnightRpcs {
         let (fields, single) = request::solve_one(request)?;
         let board_id = fields.id_to_return();
         let rules = handler.find_rules(fields)?;
-        let answer = handler.single(&rules, single).await?;
+        let (answer, _) = handler.single(&rules, single).await?;
         response::solve_one(answer, board_id).map(Response::new)
     }
 
@@ -58,7 +58,7 @@ impl KnightService for KnightRpcs {
             request::solve_batch(request, handler.call(), self.backend.max_batch_cases)?;
         let board_id = fields.id_to_return();
         let rules = handler.find_rules(fields)?;
-        let answer = handler.batch(&rules, columns).await?;
+        let (answer, _) = handler.batch(&rules, columns).await?;
         Ok(Response::new(SolveBatchResponse { batch: Some(answer), board_id }))
     }
 

@@ -12,6 +12,7 @@ use futures_util::{
     future::{self, BoxFuture},
 };
 use knight_proto::v1::{SolveRequest, SolveResponse, solve_response};
+use knight_server_runtime::Reservation;
 use tonic::{Status, Streaming};
 
 use super::{
@@ -25,7 +26,8 @@ use super::{
 const MAX_PENDING_REQUESTS: usize = 256;
 const MAX_PENDING_BYTES: usize = 8 * 1024 * 1024;
 
-type PendingResponse = BoxFuture<'static, Result<SolveResponse, Status>>;
+/// A response keeps its memory while it waits for those before it.
+type PendingResponse = BoxFuture<'static, Result<(SolveResponse, Reservation), Status>>;
 
 /// Requests are read only while this stream is polled. That is the backpressure: a caller that
 /// stops reading responses is soon stopped from sending by HTTP/2 flow control.
@@ -33,7 +35,7 @@ pub struct SolveStream {
     /// `None` once the requests have ended, or one of them has failed.
     requests: Option<Streaming<SolveRequest>>,
     handler: Arc<Handler>,
-    /// Those of the latest request, which is what `same_board` refers to.
+    /// The board and piece of the latest request, which `same_board` refers to.
     rules: Rules,
     /// Each of these is polled once to start its searches, and again only when it is the oldest.
     pending: VecDeque<PendingResponse>,
@@ -76,7 +78,7 @@ impl SolveStream {
         if !answer.route.is_empty() {
             let mut reservation =
                 Cost::single(answer.route.len()).try_reserve(self.handler.call())?;
-            self.handler.memory.hand_over(&answer, &mut reservation);
+            self.handler.memory.pay_for_send_buffers(&answer, &mut reservation);
         }
         self.handler.backend.cases.record(&[answer.moves()]);
         let form = Some(solve_response::Form::Single(answer));
@@ -99,20 +101,18 @@ impl SolveStream {
         }
         let rules = self.rules.clone();
         Ok(Box::pin(async move {
-            let form = match form {
+            let (form, reservation) = match form {
                 Form::Single(single) => {
-                    solve_response::Form::Single(handler.single(&rules, single).await?)
+                    let (answer, reservation) = handler.single(&rules, single).await?;
+                    (solve_response::Form::Single(answer), reservation)
                 }
                 Form::Batch(columns) => {
-                    solve_response::Form::Batch(handler.batch(&rules, columns).await?)
+                    let (answer, reservation) = handler.batch(&rules, columns).await?;
+                    (solve_response::Form::Batch(answer), reservation)
                 }
             };
-            Ok(SolveResponse {
-                id,
-                form: Some(form),
-                board_remembered: rules.has_board(),
-                board_id,
-            })
+            let board_remembered = rules.has_board();
+            Ok((SolveResponse { id, form: Some(form), board_remembered, board_id }, reservation))
         }))
     }
 
@@ -140,7 +140,7 @@ impl SolveStream {
         let Poll::Ready(response) = self.pending.front_mut()?.poll_unpin(cx) else { return None };
         self.pending.pop_front();
         self.handler.call().set_pending_responses(self.pending.len());
-        Some(response)
+        Some(response.map(|(response, _)| response))
     }
 }
 

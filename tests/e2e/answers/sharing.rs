@@ -205,6 +205,22 @@ async fn a_request_that_fits_alone_waits_for_the_answers_before_it() {
     assert_eq!(answer(responses.remove(2)).moves, Some(5));
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn answers_that_wait_behind_a_search_count_against_the_budget() {
+    const RESERVED: &str = "knight_work_reserved_bytes";
+    let (batches, cases) = (16, 65_536);
+    let server = Server::start(&["--workers", "1", "--solver", "search"]);
+    let call = OpenCall::sending(&mut server.connect().await, heavy_batch()).await;
+    server.wait_for_metric("knight_pool_searches_total", |searches| searches > 0);
+    let before = server.metric(RESERVED);
+
+    for _ in 0..batches {
+        call.requests.send(batch(&vec![EASY; cases as usize])).unwrap();
+    }
+    server.wait_for_metric("knight_cases_total", |answered| answered == batches * cases);
+    assert!(server.metric(RESERVED) >= before + batches * cases * 4);
+}
+
 #[tokio::test]
 async fn short_routes_on_open_boards_need_no_worker() {
     let server = Server::start(&[]);

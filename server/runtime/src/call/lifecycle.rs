@@ -4,7 +4,7 @@
 //! host polls a response that the caller is not reading. So one future, [`CallHandler::serve`],
 //! owns all of a call's work, and drops it at a cancel, a deadline or an eviction.
 
-use std::{convert::Infallible, sync::Arc, time::Duration};
+use std::{convert::Infallible, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use futures_util::{FutureExt, future::BoxFuture};
 use http::{Request, Response};
@@ -163,7 +163,11 @@ impl CallHandler {
                 let response = (self.routes.call)(request).map(|Ok(response)| response);
                 open.sender.send_response(response, call).await
             };
-            let status = respond.await.unwrap_or_else(|status| status);
+            // Calls may share their connection's task, which a panic must not take down.
+            let status = match AssertUnwindSafe(respond).catch_unwind().await {
+                Ok(Ok(status) | Err(status)) => status,
+                Err(_) => Status::internal("the handler failed, which is a bug in the server"),
+            };
             open.sender.send_status(open.status.insert(status));
             _ = open.sender.flushed(call).await;
         };

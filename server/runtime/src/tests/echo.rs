@@ -1,4 +1,4 @@
-//! A toy service, `toy.Echo`, that sends every request back.
+//! A toy service, `toy.Echo`, that sends every request back, or panics if it is asked to.
 
 use std::{
     convert::Infallible,
@@ -60,6 +60,7 @@ impl Service<Request<Body>> for Echo {
     }
 
     fn call(&mut self, request: Request<Body>) -> ResponseFuture {
+        assert!(!request.headers().contains_key("please-panic"));
         let mut trailers = HeaderMap::new();
         Status::ok("").add_header(&mut trailers).unwrap();
         let body = request.into_body().with_trailers(future::ready(Some(Ok(trailers))));

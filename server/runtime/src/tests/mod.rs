@@ -36,6 +36,15 @@ async fn health_checks_know_the_service_by_its_name() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_panic_ends_its_own_call_and_no_other_on_the_connection() {
+    let mut caller = Caller::connect(&server(&config())).await;
+    let neighbour = caller.start(STREAM, &[]);
+    let call = caller.start(UNARY, &[("please-panic", "1")]).send_last(message(b""));
+    assert_eq!(call.finish().await.1.code(), Code::Internal);
+    assert_eq!(neighbour.send_last(message(b"")).finish().await.1.code(), Code::Ok);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_deadline_ends_a_stream_and_frees_its_permit() {
     let server = server(&Config { max_streams: 1, ..config() });
     let mut caller = Caller::connect(&server).await;

@@ -115,7 +115,8 @@ impl Http2Server {
             .max_concurrent_reset_streams(MAX_RESET_STREAMS)
             .reset_stream_duration(RESET_STREAM_DURATION)
             .max_concurrent_streams(max_streams)
-            // A caller may cancel all its calls at once. By default, h2 takes 21 for an attack.
+            // A caller may cancel all its calls at once. By default, h2 closes the connection
+            // once more than 20 streams have been reset before they were accepted.
             .max_pending_accept_reset_streams(max_streams as usize);
         Self {
             builder,
