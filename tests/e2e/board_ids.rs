@@ -4,7 +4,7 @@ use std::{fs, time::Duration};
 
 use fastrand::Rng;
 use futures_util::{TryStreamExt, stream};
-use knight_client::{Answer, Client, Leaper};
+use knight_client::{Answer, Client, Leaper, MapRow};
 use knight_proto::v1::{self, MapDistancesRequest, SolveOneRequest, SolveRequest};
 use knight_tests::{
     Relay, Server,
@@ -152,7 +152,7 @@ async fn the_client_sends_a_board_once_and_again_after_a_restart() {
         if run == 3 {
             let rows = client.map(&board, (0, 0).into(), Leaper::KNIGHT);
             let rows: Vec<_> = patiently(rows.try_collect()).await.unwrap();
-            assert!(rows.iter().flat_map(|row| row.as_slice()).eq(&distances));
+            assert!(rows.iter().flat_map(MapRow::as_slice).eq(&distances));
         } else {
             for target in (0..20).map(|at| (at * 20, 40)) {
                 let answer = patiently(client.solve_one(case_on(&board, target))).await.unwrap();

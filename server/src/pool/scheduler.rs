@@ -11,9 +11,12 @@ use super::fair_queue::{self, Backlog, FairQueue};
 /// The most searches that a worker takes at once. It hands back those that it has no time for.
 const MAX_SEARCHES_PER_SLICE: usize = 1024;
 
-/// The connection of the jobs that belong to no call. It weighs as much as all the others together,
-/// because the more callers are searching a board, the more its maps will save.
+/// The connection of the jobs that belong to no call. They build the maps that searches have already
+/// paid for, and every search that runs before a map is ready costs more than it need have.
 pub const BACKGROUND: u64 = u64::MAX;
+
+/// The background weighs this many times as much as all the other connections together.
+const BACKGROUND_WEIGHT: u32 = 3;
 
 #[derive(Clone, Copy)]
 pub struct CallId {
@@ -76,7 +79,8 @@ impl<J: Clone> Scheduler<J> {
         };
         let finish_call = |calls: &mut FairQueue<_>| calls.finish(slice.of_call, elapsed, put_back);
         let is_background = slice.of_connection.flow == BACKGROUND;
-        let weight = if is_background { self.connections.active().max(2) - 1 } else { 1 };
+        let others = self.connections.active().max(2) - 1;
+        let weight = if is_background { BACKGROUND_WEIGHT * others } else { 1 };
         self.connections.finish(slice.of_connection, elapsed / weight, finish_call);
     }
 

@@ -190,14 +190,14 @@ fn each_connection_gets_its_share_of_time_whatever_its_searches_cost() {
 }
 
 #[test]
-fn the_background_gets_half_of_the_time_however_many_connections_are_busy() {
+fn the_background_gets_three_quarters_of_the_time_however_many_connections_are_busy() {
     for connections in [1, 4, 16] {
         let mut simulation = Simulation::new(2, Rng::with_seed(1));
         (0..connections).for_each(|_| _ = simulation.connect(LIGHT_BATCHES));
         simulation.background = Some(simulation.connect(LIGHT_BATCHES));
         let times = simulation.run_for(Duration::from_secs(5));
         let (background, others) = times.split_last().unwrap();
-        assert_equal_shares(&[*background, others.iter().sum()], &connections.to_string());
+        assert_equal_shares(&[*background / 3, others.iter().sum()], &connections.to_string());
     }
 }
 
