@@ -5,6 +5,8 @@
 //! look dearer than a *sweep*: one breadth-first search from the shared endpoint, which notes the
 //! depth of each wanted square and stops at the last. So a part costs a few sweeps at most. A sweep
 //! uses the thread's own buffers, and stores nothing.
+//!
+//! If the board has a distance index, there are no groups, and a part is a run of cases.
 
 use std::{
     ops::Range,
@@ -15,13 +17,20 @@ use foldhash::{HashMap, HashMapExt};
 
 use crate::{
     Error, Solver, Square,
-    bfs::{frontier::Graph, single_source},
+    bfs::{
+        frontier::Graph,
+        single_source::{self, Until},
+    },
     board::{Case, Moves},
+    cache::Cache,
     search::{self, Search, Workspace},
 };
 
 /// Fewer cases than this seldom pay for a sweep, and random pairs often share an endpoint by chance.
 const MIN_GROUP: u32 = 8;
+
+/// The cases in a part when the index answers them, which take some tens of microseconds.
+const INDEXED_CASES_PER_PART: usize = 256;
 
 // A result is its count, or one of these. No count comes near them.
 const UNANSWERED: u32 = u32::MAX;
@@ -38,6 +47,8 @@ pub struct Batch {
     numbers: Vec<u32>,
     results: Vec<AtomicU32>,
     ungrouped: usize,
+    /// How many of the cases that are in no group make a part.
+    run: usize,
     groups: Vec<Group>,
 }
 
@@ -55,6 +66,9 @@ impl Batch {
     /// [`Options::look_up`](crate::pooled::Options::look_up) gave `None`.
     #[must_use]
     pub fn new(solver: &Solver, cases: &[(u32, Square, Square)]) -> Self {
+        if solver.has_complete_index() {
+            return Self::of(solver, cases, Vec::new(), INDEXED_CASES_PER_PART);
+        }
         let may_group = solver.options.table.is_some() && cases.len() >= MIN_GROUP as usize;
         let uses = if may_group { count_endpoints(cases) } else { HashMap::new() };
         let uses_of = |end| uses.get(&end).copied().unwrap_or(0);
@@ -69,7 +83,6 @@ impl Batch {
         }
         grouped.sort_by_key(|(end, _)| (end.y, end.x));
 
-        let ungrouped = ordered.len();
         let groups = (grouped.chunk_by(|a, b| a.0 == b.0))
             .map(|group| {
                 let first = ordered.len();
@@ -77,12 +90,22 @@ impl Batch {
                 Group { shared_end: group[0].0, cases: first..ordered.len() }
             })
             .collect();
+        Self::of(solver, &ordered, groups, 1)
+    }
+
+    fn of(
+        solver: &Solver,
+        ordered: &[(u32, Square, Square)],
+        groups: Vec<Group>,
+        run: usize,
+    ) -> Self {
         let size = solver.board.size;
         Self {
             cases: ordered.iter().map(|&(_, start, target)| Case { size, start, target }).collect(),
             numbers: ordered.iter().map(|&(number, ..)| number).collect(),
             results: ordered.iter().map(|_| AtomicU32::new(UNANSWERED)).collect(),
-            ungrouped,
+            ungrouped: groups.first().map_or(ordered.len(), |group| group.cases.start),
+            run,
             groups,
         }
     }
@@ -90,7 +113,11 @@ impl Batch {
     /// The number of parts, each of which must be given to [`Search::solve_part`].
     #[must_use]
     pub fn parts(&self) -> usize {
-        self.ungrouped + self.groups.len()
+        self.runs() + self.groups.len()
+    }
+
+    fn runs(&self) -> usize {
+        self.ungrouped.div_ceil(self.run)
     }
 
     /// Each case's number and outcome, in no particular order.
@@ -135,9 +162,27 @@ fn count_endpoints(cases: &[(u32, Square, Square)]) -> HashMap<Square, u32> {
 impl Search<'_> {
     /// Solves one part of a batch that was made for this solver. A cancel leaves cases unanswered.
     pub fn solve_part(&mut self, batch: &Batch, part: usize) {
-        match part.checked_sub(batch.ungrouped) {
-            None => self.solve_case(batch, part, &batch.cases[part + 1..batch.ungrouped]),
+        match part.checked_sub(batch.runs()) {
+            None => {
+                self.solve_run(batch, part * batch.run..batch.ungrouped.min((part + 1) * batch.run))
+            }
             Some(group) => _ = self.solve_group(batch, &batch.groups[group]),
+        }
+    }
+
+    /// With nothing else in its loop, the index has the labels of several cases on their way from
+    /// memory at once.
+    fn solve_run(&mut self, batch: &Batch, run: Range<usize>) {
+        let index = self.solver.cache.as_ref().map(Cache::index);
+        let index = index.as_deref().and_then(Option::as_deref);
+        for at in run {
+            if let Some(moves) = index.and_then(|index| index.look_up(batch.cases[at].ends())) {
+                batch.set_outcome(at, Ok(moves));
+                self.workspace.cases += 1;
+                self.workspace.cache_hits += 1;
+            } else {
+                self.solve_case(batch, at, batch.cases.get(at + 1..batch.ungrouped).unwrap_or(&[]));
+            }
         }
     }
 
@@ -147,6 +192,11 @@ impl Search<'_> {
     }
 
     fn solve_group(&mut self, batch: &Batch, group: &Group) -> Result<(), Error> {
+        // The index may have been built since the batch was planned.
+        if self.solver.has_complete_index() {
+            self.solve_run(batch, group.cases.clone());
+            return Ok(());
+        }
         let farthest = batch.cases[group.cases.clone()].iter().map(|case| case.span()).max();
         let mut sweep_work = estimate_sweep(self.solver.graph(), farthest.unwrap_or(0));
         let (mut searched, mut search_work) = (0, 0);
@@ -180,21 +230,16 @@ impl Search<'_> {
         max_work: u64,
     ) -> Result<u64, Error> {
         let Workspace { bfs, open_board, cases: answered, .. } = self.workspace;
-        let at_source = Case { size: self.solver.board.size, start: source, target: source };
-        let graph = search::graph_for(self.solver, at_source, open_board)?;
+        let graph = search::graph_from(self.solver, source, open_board)?;
         let other_end = |index: usize| batch.cases[index].other_end(source);
-        // A square that is blocked, or that the piece's colour rules out, would never be found.
-        let may_be_found = |&index: &usize| {
-            let target = other_end(index);
-            !batch.is_answered(index)
-                && graph.is_open(target)
-                && graph.leaper.min_moves(source.gap(target)).is_some()
-        };
+        let may_be_found =
+            |&index: &usize| !batch.is_answered(index) && graph.may_join(source, other_end(index));
         let wanted: Vec<usize> = cases.filter(may_be_found).collect();
 
         let work_before = bfs.work();
         let targets = wanted.iter().map(|&index| other_end(index));
-        let found = single_source::find_all(bfs, graph, source, targets, max_work, self.cancel)?;
+        let until = Until::Last { max_work };
+        let found = single_source::find(bfs, graph, source, targets, until, self.cancel)?;
         if let Some(cache) = &self.solver.cache {
             cache.record_sweep(graph, source, bfs.work() - work_before);
         }

@@ -1,11 +1,12 @@
 //! Reading a distance map.
 
-use crate::{Square, board::BoardSize};
+use crate::{Leaper, Square, bfs::route, board::BoardSize};
 
 /// The fewest moves from one square to every square of a board.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DistanceMap {
     pub(crate) size: BoardSize,
+    pub(crate) leaper: Leaper,
     /// Row by row, and -1 where no route leads.
     pub(crate) distances: Vec<i32>,
 }
@@ -15,6 +16,15 @@ impl DistanceMap {
     #[must_use]
     pub fn get(&self, square: impl Into<Square>) -> Option<u32> {
         self.distances[self.size.index_of(square.into())?].try_into().ok()
+    }
+
+    /// A shortest route from the map's start to a square, with the start first, or `None` where
+    /// [`Self::get`] gives `None`. It takes time in proportion to its length, which has no limit.
+    #[must_use]
+    pub fn route_to(&self, target: impl Into<Square>) -> Option<Vec<Square>> {
+        let target = target.into();
+        let is_at = |square, moves| self.get(square) == Some(moves);
+        Some(route::walk_back(target, self.size, self.leaper, self.get(target)?, is_at))
     }
 
     /// Every square that can be reached, with its fewest moves, row by row.

@@ -91,9 +91,13 @@ impl KnightTable {
     }
 }
 
-fn trace(size: BoardSize, start: Square, record: impl FnMut(usize, usize, u32)) {
+fn trace(size: BoardSize, start: Square, mut record: impl FnMut(usize, usize, u32)) {
+    let record = |square: Square, depth| {
+        let (x, y) = square.indices();
+        record(x, y, depth);
+    };
     let graph = Graph::new(size, None, Leaper::KNIGHT);
-    single_source::trace(&mut Bfs::default(), graph, start, Cancel::never(), record)
+    single_source::trace(&mut Bfs::default(), graph, start, u32::MAX, Cancel::never(), record)
         .expect("the search is never cancelled");
 }
 

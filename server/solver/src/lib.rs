@@ -72,9 +72,11 @@ mod cache;
 mod cancel;
 mod distance_map;
 mod error;
+mod index;
 mod knight_table;
 mod look_up;
 mod memory;
+mod nearby;
 mod search;
 mod solver;
 #[cfg(test)]

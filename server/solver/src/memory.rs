@@ -14,6 +14,9 @@ pub trait Memory: Send + Sync {
     /// Grants this many bytes until the returned value is dropped, or refuses them. The solver holds
     /// no lock that [`Solver::clear_cache`](crate::Solver::clear_cache) waits for while it asks.
     fn lease(&self, bytes: usize) -> Option<Lease>;
+
+    /// The most bytes that could ever be granted at one time.
+    fn limit(&self) -> usize;
 }
 
 /// Gives its bytes back when it is dropped.
@@ -28,7 +31,11 @@ pub struct Leased<T> {
 impl<T> Leased<T> {
     /// Makes the value only if its bytes are granted.
     pub fn new(memory: &dyn Memory, bytes: usize, make: impl FnOnce() -> T) -> Option<Self> {
-        memory.lease(bytes).map(|lease| Self { value: make(), _lease: lease })
+        memory.lease(bytes).map(|lease| Self::of(make(), lease))
+    }
+
+    pub fn of(value: T, lease: Lease) -> Self {
+        Self { value, _lease: lease }
     }
 }
 
@@ -55,6 +62,7 @@ impl<T> fmt::Debug for Leased<T> {
 /// A fixed number of bytes. Clones share them.
 #[derive(Clone)]
 pub struct FixedLimit {
+    bytes: usize,
     free: Arc<AtomicUsize>,
 }
 
@@ -65,7 +73,7 @@ struct FixedLease {
 
 impl FixedLimit {
     pub fn new(bytes: usize) -> Self {
-        Self { free: Arc::new(bytes.into()) }
+        Self { bytes, free: Arc::new(bytes.into()) }
     }
 
     #[cfg(test)]
@@ -78,6 +86,10 @@ impl Memory for FixedLimit {
     fn lease(&self, bytes: usize) -> Option<Lease> {
         self.free.fetch_update(Relaxed, Relaxed, |free| free.checked_sub(bytes)).ok()?;
         Some(Box::new(FixedLease { limit: self.clone(), bytes }))
+    }
+
+    fn limit(&self) -> usize {
+        self.bytes
     }
 }
 

@@ -1,10 +1,11 @@
 //! Answers a case that is not a look-up, by the cheapest way that works:
 //!
-//! 1. The piece's colour and lattice, which can rule a target out.
-//! 2. A very short search, if the endpoints are close.
-//! 3. A cached distance map of either endpoint.
-//! 4. For a knight, a greedy search for a route as short as on an open board.
-//! 5. Bidirectional search, pruned by a corridor and by landmarks.
+//! 1. The distance index, if the cache has it. It gives counts, but not routes.
+//! 2. The piece's colour and lattice, which can rule a target out.
+//! 3. A very short search, if the endpoints are close.
+//! 4. A cached distance map of either endpoint.
+//! 5. For a knight, a greedy search for a route as short as on an open board.
+//! 6. Bidirectional search, pruned by a corridor and by landmarks.
 
 use crate::{
     DistanceMap, Error, Leaper, MAX_ROUTE_MOVES, Solver, Square,
@@ -75,17 +76,16 @@ impl Search<'_> {
 
     /// See [`Solver::distance_map`].
     pub fn distance_map(&mut self, start: Square) -> Result<DistanceMap, Error> {
-        let Solver { options, board, .. } = self.solver;
-        options.check_map(board, start)?;
         let Workspace { bfs, open_board, cases, .. } = self.workspace;
-        let graph = graph_for(self.solver, Case::new(board.size, start, start)?, open_board)?;
-        let width = board.size.width();
-        let mut distances = vec![-1; width * board.size.height()];
-        single_source::trace(bfs, graph, start, self.cancel, |x, y, depth| {
-            distances[y * width + x] = depth.cast_signed();
+        let graph = graph_from(self.solver, start, open_board)?;
+        let size = self.solver.board.size;
+        let mut distances = vec![-1; size.width() * size.height()];
+        single_source::trace(bfs, graph, start, u32::MAX, self.cancel, |square, depth| {
+            let (x, y) = square.indices();
+            distances[y * size.width() + x] = depth.cast_signed();
         })?;
         *cases += 1;
-        Ok(DistanceMap { size: board.size, distances })
+        Ok(DistanceMap { size, leaper: graph.leaper, distances })
     }
 
     /// Answers a case that is not a look-up. `upcoming` are the cases that are known to follow it,
@@ -117,6 +117,11 @@ impl Search<'_> {
         let mut search =
             BidirectionalSearch::new(graph, case, bfs, with_route.then_some(labels), self.cancel);
         let Some(table) = options.table else { return search.solve_unpruned() };
+        let indexed = self.solver.indexed_distance(case.ends());
+        if let Some(fewest) = indexed.filter(|fewest| !with_route || fewest.is_none()) {
+            *cache_hits += 1;
+            return Ok(fewest.into());
+        }
         let Some(heuristic) = graph.leaper.min_moves(case.start.gap(case.target)) else {
             return Ok(None.into());
         };
@@ -157,15 +162,25 @@ impl Search<'_> {
             let moves = solution.moves;
             cache.record_search(
                 graph,
-                SearchReport { case, upcoming, work, moves, heuristic, meeting_square },
+                SearchReport { case, with_route, upcoming, work, moves, heuristic, meeting_square },
             );
         }
         Ok(solution)
     }
 }
 
+/// The graph for a search from one square, unless the square or the board is bad.
+pub fn graph_from<'a>(
+    solver: &'a Solver,
+    start: Square,
+    open_board: &'a mut Option<Bitboard>,
+) -> Result<Graph<'a>, Error> {
+    solver.options.check_map(&solver.board, start)?;
+    graph_for(solver, Case { size: solver.board.size, start, target: start }, open_board)
+}
+
 /// The graph to search for a case, unless an endpoint is blocked.
-pub fn graph_for<'a>(
+fn graph_for<'a>(
     solver: &'a Solver,
     case: Case,
     open_board: &'a mut Option<Bitboard>,

@@ -67,6 +67,7 @@ impl Solver {
     ) -> Result<Option<u32>, Error> {
         let (start, target) = (start.into(), target.into());
         let looked_up = self.options.look_up(&self.board, self.leaper, start, target);
+        let looked_up = looked_up.or_else(|| self.indexed_distance([start, target]).map(Ok));
         looked_up.unwrap_or_else(|| self.search_here(|search| search.distance(start, target)))
     }
 
@@ -125,8 +126,48 @@ impl Solver {
         results
     }
 
+    /// Builds the distance index now, and returns whether it fitted in the cache's limit. With the
+    /// index, a count takes no search. A solver builds it unasked once searches have cost as much, so
+    /// this only spares those searches.
+    ///
+    /// A knight on an open board needs no index, and the result is then `true`.
+    pub fn build_index(&self) -> bool {
+        let corner = Square::default();
+        match self.options.look_up(&self.board, self.leaper, corner, corner) {
+            Some(looked_up) => looked_up.is_ok(),
+            None => self.cache.as_ref().is_some_and(|cache| cache.build_index(self.graph())),
+        }
+    }
+
+    /// The board as it is now, after any [`Self::block`] and [`Self::unblock`].
+    #[must_use]
+    pub fn board(&self) -> &Board {
+        &self.board
+    }
+
+    pub(crate) fn set_blocked(&mut self, square: Square, is_blocked: bool) -> Result<(), Error> {
+        if self.board.set_blocked(square, is_blocked)? {
+            if let Some(bitboard) = self.bitboard.get_mut() {
+                bitboard.set_blocked(square, is_blocked);
+            }
+            self.clear_cache();
+        }
+        Ok(())
+    }
+
+    /// The index's answer for two squares of the board, if the cache has it.
+    #[inline]
+    pub(crate) fn indexed_distance(&self, ends: [Square; 2]) -> Option<Moves> {
+        self.cache.as_ref()?.index().as_ref()?.look_up(ends)
+    }
+
+    /// Whether the cache has an index that answers every valid case.
+    pub(crate) fn has_complete_index(&self) -> bool {
+        self.cache.as_ref().is_some_and(|cache| cache.index().iter().any(|it| it.is_complete()))
+    }
+
     /// Searches on the calling thread, and then builds whatever that has made due.
-    fn search_here<T>(&self, ask: impl FnOnce(&mut Search) -> T) -> T {
+    pub(crate) fn search_here<T>(&self, ask: impl FnOnce(&mut Search) -> T) -> T {
         let mut workspace = self.idle_workspaces.lock().pop().unwrap_or_default();
         let answer =
             ask(&mut Search { solver: self, workspace: &mut workspace, cancel: Cancel::never() });
@@ -176,15 +217,13 @@ impl Solver {
         }
     }
 
-    #[must_use]
-    pub fn board(&self) -> &Board {
-        &self.board
-    }
-
     /// The fewest moves, in constant time, if the cache has them.
     #[must_use]
     pub fn cached_distance(&self, start: Square, target: Square) -> Option<Moves> {
         let case = Case::new(self.board.size, start, target).ok()?;
+        if let found @ Some(_) = self.indexed_distance(case.ends()) {
+            return found;
+        }
         if self.board.obstacles.is_some() && self.bitboard.get().is_none() {
             return None;
         }

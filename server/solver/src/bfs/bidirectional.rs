@@ -173,7 +173,7 @@ impl<'a> BidirectionalSearch<'a> {
         }
         match pruning {
             Pruning::ByMap(_, map) if map.source() == self.case.start => {
-                return map.route(self.graph, self.case, moves).map(Solution::from);
+                return Ok(map.route(self.graph, self.case, moves).into());
             }
             Pruning::ByMap(..) => _ = self.search(pruning, moves, Direction::Forward)?,
             _ if has_visited(self, VisitedRoutes::All) => {}

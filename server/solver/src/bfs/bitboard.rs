@@ -121,7 +121,7 @@ impl Tiling {
 }
 
 /// The open squares of every tile, in both grids.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Bitboard {
     tiling: Tiling,
     open: Vec<u64>,
@@ -171,6 +171,17 @@ impl Bitboard {
         bitboard.copy_to_second_grid();
         bitboard.sparse = SparseSlots::of(&bitboard.open);
         bitboard
+    }
+
+    /// Blocks or opens a square of the board. That may renumber the slots.
+    pub fn set_blocked(&mut self, square: Square, is_blocked: bool) {
+        for grid in [0, 1] {
+            let TileMask { tile, bits } = self.tiling.mask(square, grid);
+            self.open[tile] =
+                if is_blocked { self.open[tile] & !bits } else { self.open[tile] | bits };
+            // Making room for one more slot would take time in proportion to the board.
+            self.sparse.take_if(|slots| !slots.has_slot(tile));
+        }
     }
 
     pub fn size(&self) -> BoardSize {

@@ -59,6 +59,32 @@ impl<'a> Graph<'a> {
         self.bitboard.is_none_or(|bitboard| bitboard.open()[tile] & bits != 0)
     }
 
+    /// Returns false only if no route leads from an open square to another square of the board,
+    /// which is blocked or which the piece's colour rules out.
+    #[inline]
+    pub fn may_join(self, start: Square, target: Square) -> bool {
+        self.is_open(target) && self.leaper.min_moves(start.gap(target)).is_some()
+    }
+
+    /// Counts the open squares, in time proportional to the tiles.
+    pub fn open_squares(self) -> usize {
+        let size = self.tiling.size();
+        self.bitboard.map_or(size.width() * size.height(), |bitboard| {
+            // Each square is in both grids.
+            bitboard.open().iter().map(|tile| tile.count_ones() as usize).sum::<usize>() / 2
+        })
+    }
+
+    /// [`Self::is_open`], with a copy of the bitboard of its own.
+    pub fn to_predicate(self) -> impl Fn(Square) -> bool + use<> {
+        let (bitboard, tiling, leaper) = (self.bitboard.cloned(), self.tiling, self.leaper);
+        move |square| Graph { tiling, bitboard: bitboard.as_ref(), leaper }.is_open(square)
+    }
+
+    pub fn bitboard_bytes(self) -> usize {
+        self.bitboard.map_or(0, |bitboard| Bitboard::bytes(bitboard.size()))
+    }
+
     /// A square's tile and bit, in the grid of its parity.
     #[inline]
     pub fn mask(self, square: Square) -> TileMask {

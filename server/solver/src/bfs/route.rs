@@ -46,6 +46,22 @@ pub fn with_capacity(moves: u32) -> Result<Route, Error> {
     Ok(Route::with_capacity(moves as usize + 1))
 }
 
+/// The route to a target that is `moves` from the start. `is_at(square, moves)` says whether a
+/// square of the board is that many moves from the start.
+pub fn walk_back(
+    target: Square,
+    size: BoardSize,
+    leaper: Leaper,
+    moves: u32,
+    is_at: impl Fn(Square, u32) -> bool,
+) -> Route {
+    let mut route = Route::with_capacity(moves as usize + 1);
+    route.push(target);
+    walk(&mut route, size, leaper, moves, is_at);
+    route.reverse();
+    route
+}
+
 /// Extends a route whose last square is `moves` from its end. `is_at(square, left)` says whether
 /// a square on the board, one move on, is `left` moves from that end.
 pub fn walk(

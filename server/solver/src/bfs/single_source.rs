@@ -12,21 +12,24 @@ use crate::{
     cancel::Cancel,
 };
 
-/// Gives `record` the column, row and distance of every square that can be reached.
+/// Gives `record` every square within `max_moves` and its distance, nearest first.
 pub fn trace(
     bfs: &mut Bfs,
     graph: Graph,
     from: Square,
+    max_moves: u32,
     cancel: Cancel,
-    mut record: impl FnMut(usize, usize, u32),
+    mut record: impl FnMut(Square, u32),
 ) -> Result<(), Error> {
     bfs.begin(graph, &[from]);
     let mut depth = 0;
     while !bfs.frontier(0).is_empty() {
         cancel.check_at_level(depth)?;
         for &mask in bfs.frontier(0) {
-            let squares = graph.tiling.squares(mask).map(Square::indices);
-            squares.for_each(|(x, y)| record(x, y, depth));
+            graph.tiling.squares(mask).for_each(|square| record(square, depth));
+        }
+        if depth == max_moves {
+            break;
         }
         bfs.expand(graph, 0);
         depth += 1;
@@ -34,7 +37,16 @@ pub fn trace(
     Ok(())
 }
 
-/// The targets that [`find_all`] has reached.
+/// When [`find`] stops, if it has not run out of squares.
+#[derive(Clone, Copy)]
+pub enum Until {
+    /// At the first level that holds a target.
+    First,
+    /// At the last target, or once it has done more than this much work.
+    Last { max_work: u64 },
+}
+
+/// The targets that [`find`] has reached.
 pub struct Found {
     /// Each target's distance, by its tile and its bit.
     depths: HashMap<(usize, u64), u32>,
@@ -51,17 +63,21 @@ impl Found {
     }
 }
 
-/// Searches until it has reached all of some open squares, or has done more than `max_work`.
-pub fn find_all(
+/// Searches for some open squares.
+pub fn find(
     bfs: &mut Bfs,
     graph: Graph,
     from: Square,
     targets: impl Iterator<Item = Square>,
-    max_work: u64,
+    until: Until,
     cancel: Cancel,
 ) -> Result<Found, Error> {
     bfs.begin(graph, &[from]);
-    let wanted = targets.filter(|&target| bfs.add_goal(graph.mask(target))).count();
+    let goals = targets.filter(|&target| bfs.add_goal(graph.mask(target))).count();
+    let (wanted, max_work) = match until {
+        Until::First => (goals.min(1), u64::MAX),
+        Until::Last { max_work } => (goals, max_work),
+    };
     let mut depths = HashMap::with_capacity(wanted);
     let work_limit = bfs.work().saturating_add(max_work);
     let (mut depth, mut may_hold_targets) = (0, true);
@@ -77,7 +93,7 @@ pub fn find_all(
                 }
             }
         }
-        if depths.len() == wanted || bfs.work() > work_limit {
+        if depths.len() >= wanted || bfs.work() > work_limit {
             return Ok(Found { depths, is_complete: false });
         }
         may_hold_targets = bfs.expand(graph, 0);

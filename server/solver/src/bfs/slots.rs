@@ -5,7 +5,7 @@
 const BLOCK: usize = 32;
 
 /// A bit vector with ranks: a tile's slot is the number of open tiles before it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct SparseSlots {
     blocks: Vec<Block>,
     count: usize,
@@ -42,6 +42,10 @@ impl SparseSlots {
 
     pub fn count(&self) -> usize {
         self.count
+    }
+
+    pub fn has_slot(&self, tile: usize) -> bool {
+        self.blocks[tile / BLOCK].is_open >> (tile % BLOCK) & 1 == 1
     }
 
     /// The tile must have an open square.

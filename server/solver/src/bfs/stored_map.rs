@@ -10,7 +10,6 @@ use super::{
     route,
 };
 use crate::{
-    Error,
     board::{Case, Moves, Route, Square},
     memory::{Leased, Memory},
 };
@@ -78,14 +77,10 @@ impl StoredMap {
     }
 
     /// The route of a case that starts at the source and is known to take `moves`.
-    pub fn route(&self, graph: Graph, case: Case, moves: u32) -> Result<Route, Error> {
-        let mut route = route::with_capacity(moves)?;
-        route.push(case.target);
-        route::walk(&mut route, case.size, graph.leaper, moves, |square, left| {
+    pub fn route(&self, graph: Graph, case: Case, moves: u32) -> Route {
+        route::walk_back(case.target, case.size, graph.leaper, moves, |square, left| {
             graph.is_open(square) && self.moves_to(graph, square) == Some(left)
-        });
-        route.reverse();
-        Ok(route)
+        })
     }
 }
 
@@ -125,14 +120,6 @@ impl MapBuilder {
             bfs.expand(graph, 0);
         }
         Some(bfs.frontier(0).is_empty())
-    }
-
-    pub fn source(&self) -> Square {
-        self.map.source
-    }
-
-    pub fn depth(&self) -> u32 {
-        self.depth
     }
 
     pub fn work(&self) -> u64 {

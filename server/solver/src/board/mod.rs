@@ -30,11 +30,12 @@ pub const MAX_SEARCH_AREA: u32 = 1 << 26;
 #[derive(Clone)]
 pub struct Board {
     pub(crate) size: BoardSize,
-    /// `None` if nothing is blocked.
+    /// `None` if nothing has been blocked.
     pub(crate) obstacles: Option<Arc<Obstacles>>,
 }
 
 /// The blocked squares of a board, as a list, a bitmap or both.
+#[derive(Clone, Default)]
 pub struct Obstacles {
     pub list: Vec<Square>,
     /// Empty, or a bit for every square, row by row and least significant bit first.
@@ -64,16 +65,13 @@ impl Board {
         height: i32,
         blocked: impl IntoIterator<Item = impl Into<Square>>,
     ) -> Result<Self, Error> {
-        let size = Self::open(width, height)?.size;
-        if size.area() > MAX_SEARCH_AREA.into() {
-            return Err(Error::AreaOverLimit);
-        }
-        let mut bitmap = vec![0_u8; (size.width() * size.height()).div_ceil(8)];
+        let board = Self::open(width, height)?;
+        let mut bitmap = vec![0_u8; board.bitmap_bytes()?];
         for square in blocked.into_iter().map(Into::into) {
-            let index = size.index_of(square).ok_or(Error::OffBoard(square))?;
+            let index = board.size.index_of(square).ok_or(Error::OffBoard(square))?;
             bitmap[index / 8] |= 1 << (index % 8);
         }
-        Ok(Self { size, obstacles: None }.with_obstacles(Vec::new(), bitmap))
+        Ok(board.with_obstacles(Vec::new(), bitmap))
     }
 
     /// A board on which a square is blocked if `is_blocked` says so. It is asked row by row.
@@ -109,6 +107,40 @@ impl Board {
     #[must_use]
     pub fn height(&self) -> i32 {
         self.size.sides().1
+    }
+
+    /// Whether a piece may not land on a square, because it is blocked or off the board.
+    #[must_use]
+    pub fn is_blocked(&self, square: impl Into<Square>) -> bool {
+        let square = square.into();
+        let Some(index) = self.size.index_of(square) else { return true };
+        self.obstacles.as_deref().is_some_and(|Obstacles { list, bitmap }| {
+            bitmap.get(index / 8).is_some_and(|byte| byte >> (index % 8) & 1 == 1)
+                || list.contains(&square)
+        })
+    }
+
+    /// Blocks or opens a square, and returns whether that has changed the board. The first change
+    /// copies the blocked squares if a clone shares them.
+    pub(crate) fn set_blocked(&mut self, square: Square, is_blocked: bool) -> Result<bool, Error> {
+        let index = self.size.index_of(square).ok_or(Error::OffBoard(square))?;
+        if self.is_blocked(square) == is_blocked {
+            return Ok(false);
+        }
+        let bitmap_bytes = self.bitmap_bytes()?;
+        let Obstacles { list, bitmap } = Arc::make_mut(self.obstacles.get_or_insert_default());
+        list.retain(|&listed| listed != square);
+        bitmap.resize(bitmap_bytes, 0);
+        bitmap[index / 8] &= !(1 << (index % 8));
+        bitmap[index / 8] |= u8::from(is_blocked) << (index % 8);
+        Ok(true)
+    }
+
+    fn bitmap_bytes(&self) -> Result<usize, Error> {
+        if self.size.area() > MAX_SEARCH_AREA.into() {
+            return Err(Error::AreaOverLimit);
+        }
+        Ok((self.size.width() * self.size.height()).div_ceil(8))
     }
 
     /// A board of this size with other blocked squares, and no limit on its area. The listed squares

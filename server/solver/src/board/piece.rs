@@ -61,6 +61,12 @@ impl Leaper {
         [(l, s), (s, l), (-s, l), (-l, s), (-l, -s), (-s, -l), (s, -l), (l, -s)]
     }
 
+    /// The moves as (dx, dy), each once.
+    pub(crate) fn distinct_moves(self) -> impl Iterator<Item = (i32, i32)> {
+        let has_pairs = self.short == 0 || self.short == self.long;
+        self.moves().into_iter().step_by(if has_pairs { 2 } else { 1 })
+    }
+
     pub(crate) fn long_leg(self) -> u32 {
         self.long.cast_unsigned()
     }

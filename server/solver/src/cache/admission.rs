@@ -1,16 +1,17 @@
-//! The admission policy: which distance maps are worth building. Its rule is that the cache never
-//! costs much more than it could save.
+//! The admission policy: what is worth building. Its rule is that the cache never costs much more
+//! than it could save.
 //!
-//! | A map from | Is admitted when |
+//! | Item | Is admitted when |
 //! |---|---|
-//! | an endpoint | its past searches have cost as much as the map |
-//! | one side of a wall | searches that found no route have cost as much as the map |
-//! | a landmark | detours have cost two maps, and are a quarter of all searching |
+//! | an endpoint's map | that endpoint's searches have cost as much as the map |
+//! | a landmark, on one side of a wall | searches that found no route have cost as much as its map |
+//! | any other landmark | a quarter of all searching is on detours |
+//! | the index | the searches for counts have cost as much as the index |
 //!
-//! That is the break-even rule of the ski rental problem, which needs no knowledge of the future and
-//! so works across requests. But the next cases may be unlike the last, so the maps also need
-//! *credit*: together they may cost only what the cache has saved so far, plus a sixth of the
-//! searching.
+//! That is mostly the break-even rule of the ski rental problem, which needs no knowledge of the
+//! future and so works across requests. A landmark only shortens searches, and may not even do that,
+//! so landmarks also need *credit*: together they may cost only what they have saved so far, plus a
+//! sixth of the searching. For the credit and for the index, the rest of a batch counts too.
 //!
 //! All costs are in units of [work](crate::bfs::frontier).
 
@@ -25,27 +26,21 @@ use crate::{
 /// The most items that may be waiting to be built.
 const MAX_DUE: usize = 96;
 
-/// A search is local if this many like it cost less than a map. Landmarks are too sparse to help
-/// such a search.
-const LOCAL_SEARCHES_PER_MAP: u64 = 128;
+/// Allocating a map and filling it in take as long as this much work for each tile.
+pub const STORING_PER_TILE: u64 = 8;
 
 /// This much search work, done or upcoming, gives one unit of credit.
 const SEARCH_WORK_PER_CREDIT: u64 = 6;
 
-/// Allocating a map and filling it in take as long as this much work for each tile.
-pub const STORING_PER_TILE: u64 = 8;
-
-/// A few landmarks help little, so the first waits until detours have cost this many maps.
-const DETOURS_BEFORE_LANDMARKS: u64 = 2;
+/// A search is local if this many like it cost less than a map. Landmarks are too sparse to help
+/// such a search.
+const LOCAL_SEARCHES_PER_MAP: u64 = 128;
 
 /// A piece that leaps over whole tiles has near and far squares in each, so landmarks prune none.
 const LONGEST_LEG_FOR_LANDMARKS: u32 = 7;
 
-/// A landmark only shortens searches, so each needs as much searching as this many maps cost.
-const MAPS_OF_SEARCHING_PER_LANDMARK: u64 = 2;
-
-/// The number of latest cases that predict what the next ones will cost.
-const RECENT_CASES: u64 = 32;
+/// The number of latest searches that predict what the next ones will cost.
+const RECENT_SEARCHES: u64 = 32;
 
 /// The size of the sample that is taken of the upcoming cases.
 const SAMPLED_CASES: usize = 16;
@@ -57,19 +52,15 @@ pub enum Item {
     Map(Square),
     /// One more landmark, at this square.
     Landmark(Square),
-}
-
-/// What the search that built a map took.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct BuildCost {
-    pub work: u64,
-    pub depth: u32,
+    /// The distance index, unless the cuts show that it costs more than this much work.
+    Index { paid: u64 },
 }
 
 /// What one case cost, and what its search found.
 #[derive(Clone, Copy, Debug)]
 pub struct SearchReport<'a> {
     pub case: Case,
+    pub with_route: bool,
     /// The cases that follow it in its batch.
     pub upcoming: &'a [Case],
     pub work: u64,
@@ -80,110 +71,152 @@ pub struct SearchReport<'a> {
     pub meeting_square: Option<Square>,
 }
 
-/// Tracks what the searches on one board have cost, and chooses the maps to build.
+/// Tracks what the searches on one board have cost, and chooses what to build.
 #[derive(Debug, Default)]
 pub struct AdmissionPolicy {
     /// The estimated work of the search that builds a map.
     map_work: u64,
     storing_work: u64,
-    largest_map: BuildCost,
     may_have_landmarks: bool,
+    /// What the index would cost, which is a guess until the board has been cut. It is `None` once
+    /// the index is built, and if it can never fit.
+    index_cost: Option<u64>,
     /// The items that have been admitted and are not built yet, oldest first.
     due: VecDeque<Item>,
-    cases: u64,
+    searches: u64,
+    /// The work of all the searches.
     work: u64,
+    /// The work of those for counts.
+    count_work: u64,
+    /// The work of those that found no route, since they last led to a landmark.
+    unreachable_work: u64,
+    /// The work of those whose route was well over the open-board distance.
+    detour_work: u64,
+    /// The work of those since a landmark was last admitted.
+    since_landmark: u64,
     /// For the searches before the first landmark: their work, and the sum of their squared
     /// distances.
     unaided: (u64, u64),
-    /// A low estimate of what all the cases would have cost without the cache.
-    uncached_work: u64,
-    /// What the admitted maps have cost.
-    spent: u64,
-    recent_work: MovingSum,
-    recent_gap: MovingSum,
+    /// An estimate of what all the searches would have cost without landmarks.
+    work_without_landmarks: u64,
+    /// What the admitted landmarks have cost.
+    spent_on_landmarks: u64,
+    has_routes: bool,
+    recent_work: MovingMean,
+    recent_span: MovingMean,
     endpoint_costs: EndpointCosts,
-    /// The work of searches that found no route, since they last led to a map.
-    unreachable_work: u64,
-    /// The work of searches whose route was well over the open-board distance.
-    detour_work: u64,
-    /// The work of searches since a landmark last fell due.
-    since_landmark: u64,
-    /// The landmarks that have been admitted, whether or not they were built.
-    landmarks: u64,
 }
 
-/// An exponential moving sum over about the last [`RECENT_CASES`] values.
+/// An exponential moving average over about the last [`RECENT_SEARCHES`] values.
 #[derive(Debug, Default)]
-struct MovingSum {
+struct MovingMean {
     sum: u64,
-    cases: u64,
+    values: u64,
 }
 
-impl MovingSum {
+impl MovingMean {
     fn add(&mut self, value: u64) {
-        let oldest = if self.cases < RECENT_CASES { 0 } else { self.sum.div_ceil(RECENT_CASES) };
-        (self.sum, self.cases) = (self.sum - oldest + value, RECENT_CASES.min(self.cases + 1));
+        let oldest = if self.values < RECENT_SEARCHES { 0 } else { self.sum.div_ceil(self.values) };
+        (self.sum, self.values) = (self.sum - oldest + value, RECENT_SEARCHES.min(self.values + 1));
     }
 
-    /// The mean is biased low until there are enough cases, since a few cases predict little.
-    fn mean(&self) -> u64 {
-        self.sum / RECENT_CASES
+    fn get(&self) -> u64 {
+        self.sum / self.values.max(1)
     }
+}
+
+/// The work that takes as long as building an index of this many open squares and entries.
+pub fn index_cost(squares: u64, entries: u64) -> u64 {
+    12 * squares + entries / 6
 }
 
 impl AdmissionPolicy {
     pub fn new(graph: Graph) -> Self {
         let (slots, tiles) = (graph.slots() as u64, graph.tiling.tiles() as u64);
+        // A slot is 32 squares, of which most are open. On a map of a town or a building, a label has
+        // one to two entries for each square of the board's side.
+        let squares = 24 * slots;
         Self {
             map_work: graph.map_work(),
             // The build's search buffers cover the blocked tiles too.
             storing_work: STORING_PER_TILE * slots + 2 * (tiles - slots),
             may_have_landmarks: graph.leaper.long_leg() <= LONGEST_LEG_FOR_LANDMARKS,
+            index_cost: Some(index_cost(squares, squares * (2 * squares).isqrt())),
             ..Self::default()
         }
     }
 
-    /// The item to build next. It stays first until its build or its refusal is recorded.
+    /// The item to build next. It stays first until the end of its build is recorded.
     pub fn first_due(&self) -> Option<Item> {
         self.due.front().copied()
     }
 
-    /// Records that the first item has been built, which corrects the estimate of a map's work.
-    pub fn record_build(&mut self, cost: BuildCost) {
+    /// Whether any route has been searched for. The index gives only counts, so routes still gain
+    /// from maps and landmarks.
+    pub fn has_routes(&self) -> bool {
+        self.has_routes
+    }
+
+    /// Makes the index the only item that is due, whatever it costs.
+    pub fn demand_index(&mut self) {
+        self.due = [Item::Index { paid: u64::MAX }].into();
+    }
+
+    /// Records that the first item, a map or a landmark, has been built with this much work.
+    pub fn record_map(&mut self, work: u64) {
         if let Some(Item::Map(source)) = self.due.pop_front() {
             // The searches that ran during the build must not pay for the same map again.
             self.endpoint_costs.remove(source);
         }
-        self.map_work = self.map_work.max(cost.work);
-        self.largest_map = self.largest_map.max(cost);
+        self.map_work = self.map_work.max(work);
     }
 
-    /// Records that there was no memory for the first item. It has to be paid for again, but its
-    /// credit is given back.
-    pub fn record_refusal(&mut self) {
+    /// Records that the index has been built. What fell due meanwhile is no longer needed.
+    pub fn record_index(&mut self) {
+        self.due.clear();
+        self.index_cost = None;
+    }
+
+    /// Records that the index was not built, since it has this higher cost or, with `None`, can never
+    /// fit.
+    pub fn record_index_cost(&mut self, cost: Option<u64>) {
         self.due.pop_front();
-        self.spent = self.spent.saturating_sub(self.map_cost());
+        self.index_cost = cost;
     }
 
-    /// Records a case, whether it was a search or a cache hit. Returns a low estimate of what it
-    /// would have cost without the cache.
-    pub fn record_case(&mut self, work: u64, moves: Moves) -> u64 {
-        (self.cases, self.work) = (self.cases + 1, self.work + work);
-        self.recent_work.add(work);
-        let uncached_work = moves.map_or(work, |moves| self.uncached_work(work, moves));
-        self.uncached_work += uncached_work;
-        uncached_work.max(work)
+    /// Records that there was no memory for the first item, which has to be paid for again.
+    pub fn record_refusal(&mut self) {
+        match self.due.pop_front() {
+            // The price doubles, or each case of a long batch would cut the board again.
+            Some(Item::Index { .. }) => {
+                self.index_cost =
+                    self.index_cost.map(|it| it.max(self.count_work).saturating_mul(2));
+            }
+            Some(Item::Landmark(_)) => {
+                self.spent_on_landmarks = self.spent_on_landmarks.saturating_sub(self.map_cost());
+            }
+            Some(Item::Map(_)) | None => {}
+        }
     }
 
     /// `landmarks` is the number that the cache has now.
     pub fn record_search(&mut self, report: SearchReport, landmarks: usize) {
-        let SearchReport { case, upcoming, work, moves, heuristic, meeting_square } = report;
-        let uncached_work = self.record_case(work, moves);
-        self.recent_gap.add(case.span());
+        let SearchReport { case, with_route, upcoming, work, moves, heuristic, meeting_square } =
+            report;
+        let unaided_work = moves.map_or(work, |moves| self.unaided_work(work, moves));
+        self.searches += 1;
+        self.work += work;
+        self.work_without_landmarks += unaided_work;
+        self.recent_work.add(work);
+        self.recent_span.add(case.span());
+        self.has_routes |= with_route;
         if work == 0 {
             return;
         }
         let has_new_endpoints = case.ends().map(|end| self.charge(end, work)) == [true; 2];
+        if !with_route {
+            self.charge_index(work, upcoming);
+        }
         let Some(moves) = moves else {
             // A landmark at either endpoint rules out all pairs across the same wall, so the
             // searches that run while one is due do not pay for another.
@@ -194,15 +227,10 @@ impl AdmissionPolicy {
             }
             return;
         };
-        if self.landmarks == 0 {
-            let (unaided_work, squares) = &mut self.unaided;
-            (*unaided_work, *squares) =
-                (*unaided_work + work, squares.saturating_add(u64::from(moves).pow(2)));
-        }
         // The open-board distance bounds a nearly straight route as well as any landmark, and an
         // endpoint that recurs is better served by a map of its own.
-        let is_local = uncached_work < self.map_work / LOCAL_SEARCHES_PER_MAP;
         let is_detour = moves > heuristic + 2 + heuristic / 32;
+        let is_local = unaided_work.max(work) < self.map_work / LOCAL_SEARCHES_PER_MAP;
         if is_detour && has_new_endpoints && !is_local && self.may_have_landmarks {
             self.detour_work += work;
         }
@@ -210,18 +238,19 @@ impl AdmissionPolicy {
         if landmarks < MAX_LANDMARKS && self.is_landmark_due(upcoming) {
             // A square on one costly route is likely to be on many.
             self.admit_landmark(meeting_square.unwrap_or(case.start), landmarks);
-            self.since_landmark = 0;
         }
     }
 
     /// Records one search that answered many cases from `source`.
     pub fn record_sweep(&mut self, source: Square, work: u64) {
-        (self.work, self.uncached_work) = (self.work + work, self.uncached_work + work);
+        self.work += work;
+        self.work_without_landmarks += work;
         self.charge(source, work);
+        self.charge_index(work, &[]);
     }
 
-    /// Charges a search to an endpoint, and admits the endpoint's map if that is now paid for. The
-    /// map may overdraw the credit. Returns whether the endpoint is known to be new.
+    /// Charges a search to an endpoint, and admits the endpoint's map if that is now paid for.
+    /// Returns whether the endpoint is known to be new.
     fn charge(&mut self, end: Square, work: u64) -> bool {
         // A board with a few easy cases is not worth a table.
         if self.work < self.map_work / 2 {
@@ -229,26 +258,72 @@ impl AdmissionPolicy {
         }
         let total = self.endpoint_costs.add(end, work);
         // One search shows nothing of the next, however much it costs.
-        let is_new = total == work;
-        if !is_new && total >= self.map_cost() && self.credit(0).is_some() {
+        if total > work && total >= self.map_cost() {
             self.endpoint_costs.remove(end);
             self.admit(Item::Map(end));
         }
-        is_new
+        total == work
+    }
+
+    /// Charges a search to the index, and admits the index if that is now paid for.
+    fn charge_index(&mut self, work: u64, upcoming: &[Case]) {
+        self.count_work += work;
+        let Some(cost) = self.index_cost else { return };
+        // Landmarks may yet cut a search's work down to the order of its length.
+        let each = self.expected_work().min(self.recent_span.get() / 2);
+        if self.count_work.max(upcoming.len() as u64 * each) < cost {
+            return;
+        }
+        let paid = self.count_work.max(self.equivalent_recent_cases(upcoming) * each);
+        if paid >= cost && !self.due.iter().any(|item| matches!(item, Item::Index { .. })) {
+            self.admit(Item::Index { paid });
+        }
+    }
+
+    fn is_landmark_due(&self, upcoming: &[Case]) -> bool {
+        // Where detours are rare, as on an open board, landmarks would seldom be of use.
+        let is_wanted = self.detour_work >= self.map_work.max(self.work / 4)
+            // Spacing landmarks out makes a costly search the likeliest to place the next one.
+            && self.since_landmark >= self.recent_work.get();
+        is_wanted && {
+            let upcoming_work = self.equivalent_recent_cases(upcoming) * self.expected_work();
+            self.credit(upcoming_work) >= Some(self.map_cost())
+        }
+    }
+
+    /// What a search would have cost without landmarks, judged by those before the first. It may be
+    /// less than the real `work`: if only the lucky cases counted, chance would pass for a saving.
+    fn unaided_work(&mut self, work: u64, moves: u32) -> u64 {
+        // A search covers about the square of its length, but never more than the board.
+        let (area, (all_work, all_areas)) = (u64::from(moves).pow(2), &mut self.unaided);
+        if self.spent_on_landmarks == 0 {
+            (*all_work, *all_areas) = (*all_work + work, all_areas.saturating_add(area));
+            return work;
+        }
+        (area.saturating_mul(*all_work) / (*all_areas).max(1)).min(work.max(self.map_work / 2))
+    }
+
+    /// The work that may still go to landmarks, assuming that `upcoming_work` saves at the same rate
+    /// as past work. Returns `None` while they are in debt.
+    fn credit(&self, upcoming_work: u64) -> Option<u64> {
+        let saved = self.work_without_landmarks.saturating_sub(self.work);
+        let earned = saved + self.work / SEARCH_WORK_PER_CREDIT;
+        let to_come = earned.saturating_mul(upcoming_work) / self.work.max(1);
+        earned.saturating_add(to_come).checked_sub(self.spent_on_landmarks)
     }
 
     fn admit_landmark(&mut self, source: Square, built: usize) {
         let due = self.due.iter().filter(|item| matches!(item, Item::Landmark(_))).count();
         if built + due < MAX_LANDMARKS && self.admit(Item::Landmark(source)) {
-            self.landmarks += 1;
+            self.spent_on_landmarks += self.map_cost();
         }
+        self.since_landmark = 0;
     }
 
     fn admit(&mut self, item: Item) -> bool {
         let is_admitted = self.due.len() < MAX_DUE && !self.due.contains(&item);
         if is_admitted {
             self.due.push_back(item);
-            self.spent += self.map_cost();
         }
         is_admitted
     }
@@ -257,55 +332,19 @@ impl AdmissionPolicy {
         self.map_work + self.storing_work
     }
 
-    /// A low estimate of a case's work without the cache, from a map's work and from the searches
-    /// before any landmark. It may be less than the real `work`: if only the lucky cases counted,
-    /// chance would pass for a saving.
-    fn uncached_work(&self, work: u64, moves: u32) -> u64 {
-        let BuildCost { work: map_work, depth } = self.largest_map;
-        let (unaided_work, squares) = self.unaided;
-        let as_before = u64::from(moves).pow(2).saturating_mul(unaided_work) / squares.max(1);
-        scaled(map_work / 2, moves.into(), depth.into()).max(work).min(as_before)
+    /// A low estimate of the work of a case like the recent ones. A few searches predict little, and
+    /// a few costly ones in a row promise no more than the average.
+    fn expected_work(&self) -> u64 {
+        (self.recent_work.sum / RECENT_SEARCHES).min(self.work / self.searches.max(1))
     }
 
-    /// The work that may still go to maps, assuming that `upcoming_work` saves at the
-    /// same rate as past work. Returns `None` while the policy is in debt.
-    fn credit(&self, upcoming_work: u64) -> Option<u64> {
-        let earned =
-            self.uncached_work.saturating_sub(self.work) + self.work / SEARCH_WORK_PER_CREDIT;
-        let to_come = earned.saturating_mul(upcoming_work) / self.work.max(1);
-        earned.saturating_add(to_come).checked_sub(self.spent)
-    }
-
-    /// Whether to add a landmark. Upcoming cases count too, since an early landmark saves the most.
-    fn is_landmark_due(&self, upcoming: &[Case]) -> bool {
-        let is_wanted = self.detour_work >= DETOURS_BEFORE_LANDMARKS * self.map_work
-            // Where detours are rare, as on an open board, landmarks would seldom be of use.
-            && self.detour_work >= self.work / 4
-            // Spacing landmarks out makes a costly search the likeliest to place the next one.
-            && self.since_landmark >= self.recent_work.mean();
-        is_wanted && {
-            // A few costly cases in a row promise no more than the average.
-            let each = self.recent_work.mean().min(self.work / self.cases.max(1));
-            let upcoming_work = self.equivalent_recent_cases(upcoming) * each;
-            let needed = (self.landmarks + 1) * MAPS_OF_SEARCHING_PER_LANDMARK * self.map_work;
-            self.work + upcoming_work >= needed
-                && self.credit(upcoming_work) >= Some(self.map_cost())
-        }
-    }
-
-    /// The number of recent cases that would cost as much as the upcoming ones, judged by their
-    /// gaps.
+    /// The number of recent cases that would cost as much as the upcoming ones. A search covers about
+    /// the square of its span.
     fn equivalent_recent_cases(&self, upcoming: &[Case]) -> u64 {
-        let usual = (self.recent_gap.sum / self.recent_gap.cases.max(1)).max(1);
+        let usual = self.recent_span.get().max(1);
         let step = upcoming.len().div_ceil(SAMPLED_CASES).max(1);
         let sample = upcoming.iter().skip(step / 2).step_by(step);
         let areas = sample.map(|case| case.span().min(2 * usual).pow(2));
         areas.fold(0, u64::saturating_add) / usual.pow(2) * step as u64
     }
-}
-
-/// The work of searching to depth `part`, given that of searching to depth `whole`. A search covers
-/// about the square of its depth. In a maze it covers more, so the estimate is low.
-fn scaled(work: u64, part: u64, whole: u64) -> u64 {
-    if part < whole { work * part / whole * part / whole } else { work }
 }

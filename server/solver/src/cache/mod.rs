@@ -1,4 +1,5 @@
-//! What a solver keeps from one question to the next: distance maps and landmarks.
+//! What a solver keeps from one question to the next: distance maps, landmarks, and the distance
+//! index, which replaces both for counts.
 //!
 //! Searches read the cache and report what they cost. [`admission`] turns those reports into a queue
 //! of [`Item`]s that have been paid for, and [`build`] builds the first of them, a step at a time.
@@ -10,6 +11,7 @@
 pub mod admission;
 mod build;
 mod endpoint_costs;
+mod index_build;
 
 use std::{
     mem,
@@ -19,6 +21,7 @@ use std::{
     },
 };
 
+use arc_swap::{ArcSwapOption, Guard};
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
@@ -30,15 +33,19 @@ use self::{
 use crate::{
     bfs::{frontier::Graph, landmarks::Landmarks, stored_map::StoredMap},
     board::{Case, Moves, Square},
-    memory::{Lease, Memory},
+    index::DistanceIndex,
+    memory::{Lease, Leased, Memory},
 };
 
 pub struct Cache {
     memory: Box<dyn Memory>,
     /// This is never locked during a search or a step of a build. The first search fills it in.
     state: Mutex<Option<Box<State>>>,
+    /// A look-up costs less than a lock that threads contend for. Only whoever has locked `state`
+    /// changes this.
+    index: ArcSwapOption<Leased<DistanceIndex>>,
     /// The build in progress. The thread that is doing a step has it locked.
-    build: Mutex<Option<Build>>,
+    build: Mutex<Option<(Item, Build)>>,
     /// Whether the policy's queue has an item, to be read without a lock.
     has_build_due: AtomicBool,
 }
@@ -64,20 +71,25 @@ impl Cache {
         Self {
             memory,
             state: Mutex::default(),
+            index: ArcSwapOption::empty(),
             build: Mutex::default(),
             has_build_due: AtomicBool::new(false),
         }
     }
 
+    #[inline]
+    pub fn index(&self) -> Guard<Option<Arc<Leased<DistanceIndex>>>> {
+        self.index.load()
+    }
+
     /// The case's endpoints must be open.
     pub fn find(&self, graph: Graph, case: Case) -> Option<Cached> {
         let mut state = self.state.lock();
-        let State { policy, maps, landmarks, builds } = &mut **state.as_mut()?;
+        let State { maps, landmarks, builds, .. } = &mut **state.as_mut()?;
         for end in case.ends() {
             if let Some((map, last_used)) = maps.get_mut(&end) {
                 *last_used = *builds;
                 let moves = map.moves_to(graph, case.other_end(end));
-                policy.record_case(0, moves);
                 return Some(Cached::Map(moves, Arc::clone(map)));
             }
         }
@@ -101,45 +113,80 @@ impl Cache {
 
     /// See [`Solver::build_step`](crate::Solver::build_step).
     pub fn build_step(&self, graph: Graph) -> Option<bool> {
-        let mut in_progress = self.build.try_lock()?;
+        self.step(&mut *self.build.try_lock()?, graph)
+    }
+
+    /// See [`Solver::build_index`](crate::Solver::build_index).
+    pub fn build_index(&self, graph: Graph) -> bool {
+        let mut in_progress = self.build.lock();
+        if self.index().is_none() {
+            self.update(graph, |state| state.policy.demand_index());
+            while self.step(&mut in_progress, graph).is_some() && self.is_index_due(graph) {}
+        }
+        self.index().is_some()
+    }
+
+    fn is_index_due(&self, graph: Graph) -> bool {
+        matches!(self.update(graph, |state| state.policy.first_due()), Some(Item::Index { .. }))
+    }
+
+    fn step(&self, in_progress: &mut Option<(Item, Build)>, graph: Graph) -> Option<bool> {
         let paused = in_progress.take();
         let (item, landmarks) = self.update(graph, State::next_item)?;
         let memory = MemoryFor { item, cache: self };
         // A build that began before the cache was cleared is no longer the first in the queue.
-        let build = paused.filter(|build| build.item() == item);
-        let build = build.or_else(|| Build::start(item, landmarks.as_deref(), graph, &memory));
-        let step = build.map_or(Step::Abandoned, |build| build.step(graph, &memory));
+        let step = match paused.filter(|(paused_item, _)| *paused_item == item) {
+            Some((_, build)) => build.step(graph, &memory),
+            None => Build::start(item, landmarks.as_deref(), graph, &memory),
+        };
 
-        self.update(graph, |state| match step {
-            _ if state.policy.first_due() != Some(item) => Some(false),
-            Step::Paused(build) => {
-                *in_progress = Some(build);
-                Some(false)
-            }
-            Step::Finished(product, cost) => {
-                state.policy.record_build(cost);
-                state.builds += 1;
-                match product {
-                    Product::Map(map) => {
-                        state.maps.insert(map.source(), (map.into(), state.builds));
-                    }
-                    Product::Landmarks(landmarks) => state.landmarks = Some(landmarks.into()),
+        self.update(graph, |state| {
+            let is_finished = matches!(step, Step::Finished(_));
+            match step {
+                _ if state.policy.first_due() != Some(item) => return Some(false),
+                Step::Paused(build) => {
+                    *in_progress = Some((item, build));
+                    return Some(false);
                 }
-                Some(true)
+                Step::Finished(product) => self.keep(product, state),
+                Step::Abandoned => state.policy.record_refusal(),
+                Step::IndexUnpaid { cost } => state.policy.record_index_cost(Some(cost)),
+                Step::IndexTooLarge => state.policy.record_index_cost(None),
             }
-            Step::Abandoned => {
-                state.policy.record_refusal();
-                state.builds += 1;
-                Some(false)
-            }
+            state.builds += 1;
+            Some(is_finished)
         })
     }
 
+    fn keep(&self, product: Product, state: &mut State) {
+        match product {
+            Product::Map(map, work) => {
+                state.policy.record_map(work);
+                state.maps.insert(map.source(), (map.into(), state.builds + 1));
+            }
+            Product::Landmarks(landmarks, work) => {
+                state.policy.record_map(work);
+                state.landmarks = Some(landmarks.into());
+            }
+            Product::Index(index) => {
+                state.policy.record_index();
+                if !state.policy.has_routes() {
+                    (state.maps, state.landmarks) = Default::default();
+                }
+                self.index.store(Some(index.into()));
+            }
+        }
+    }
+
     pub fn clear(&self) {
-        let state = self.state.lock().take();
+        let mut locked = self.state.lock();
+        // A swap must look at every thread's readers, so it is slow even when there is no index.
+        let index = self.index().is_some().then(|| self.index.swap(None));
+        let state = locked.take();
+        drop(locked);
         // A build that a thread is working on is dropped by that thread, at the end of its step.
         let build = self.build.try_lock().and_then(|mut build| build.take());
-        drop((state, build));
+        drop((state, index, build));
     }
 
     fn update<T>(&self, graph: Graph, change: impl FnOnce(&mut State) -> T) -> T {
@@ -159,21 +206,25 @@ impl State {
 
     /// The item to build, and the landmarks that a new landmark would join.
     fn next_item(&mut self) -> Option<(Item, Option<Arc<Landmarks>>)> {
-        Some((self.policy.first_due()?, self.landmarks.clone()))
+        let item = self.policy.first_due()?;
+        Some((item, self.landmarks.clone().filter(|_| matches!(item, Item::Landmark(_)))))
     }
 
     /// Removes something for the sake of `item`, and returns it to be dropped.
     ///
     /// A map goes only if it has been unused since the last build ended, so that busy maps do not
     /// take turns to evict each other. Landmarks only shorten searches, so they make way for a map.
+    /// Everything makes way for the index.
     fn evict_for(&mut self, item: Item) -> Option<Arc<dyn Send + Sync>> {
         let by_age = self.maps.iter().map(|(&source, &(_, last_used))| (last_used, source));
         match by_age.min_by_key(|&(last_used, source)| (last_used, source.y, source.x)) {
-            Some((last_used, source)) if last_used < self.builds => {
+            Some((last_used, source))
+                if last_used < self.builds || matches!(item, Item::Index { .. }) =>
+            {
                 Some(self.maps.remove(&source)?.0)
             }
-            _ if matches!(item, Item::Map(_)) => Some(mem::take(&mut self.landmarks)?),
-            _ => None,
+            _ if matches!(item, Item::Landmark(_)) => None,
+            _ => Some(mem::take(&mut self.landmarks)?),
         }
     }
 }
@@ -193,5 +244,9 @@ impl Memory for MemoryFor<'_> {
             let evicted = self.cache.state.lock().as_mut()?.evict_for(self.item)?;
             drop(evicted);
         }
+    }
+
+    fn limit(&self) -> usize {
+        self.cache.memory.limit()
     }
 }

@@ -18,6 +18,9 @@ pub const BLOCK: usize = 32;
 /// An anchor's distance of this many moves or more.
 pub const FAR: i16 = i16::MAX;
 
+/// The highest sum that [`least_sum`] can give.
+pub const MAX_SUM: u64 = FAR as u64 - 1 - 2 * CELL_RADIUS as u64;
+
 /// A block of an anchor's distances.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(align(64))]
@@ -38,7 +41,7 @@ pub struct Label<'a> {
 type Vectors = [i16x8; BLOCK / 8];
 
 /// The least sum of two labels' distances over their first `shared` entries, of which there must be
-/// at least one. Returns `None` if that sum is too large for 16 bits.
+/// at least one. Returns `None` if that sum is over [`MAX_SUM`].
 #[inline]
 pub fn least_sum(labels: [Label; 2], shared: usize) -> Option<u32> {
     /// A window on these numbers raises the unshared entries of the last block to [`FAR`].

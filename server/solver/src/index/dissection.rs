@@ -16,7 +16,7 @@ const MAX_UNCUT: usize = 100;
 
 /// The most squares in a cell. With [`MAX_CELLS`], it lets 32 bits name a square of any cell.
 pub const MAX_CELL: usize = 1 << 8;
-const MAX_CELLS: usize = 1 << 24;
+const MAX_CELLS: usize = (1 << 24) - 1;
 
 /// The regions and cells of a board, in pre-order: a region comes before those inside it.
 #[derive(Debug)]

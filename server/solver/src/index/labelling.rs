@@ -93,6 +93,7 @@ impl Labelling {
                     bfs.add_source(hub, lane(entry));
                 }
             } else if bfs.frontier().len() == 0 {
+                index.deepest_search = index.deepest_search.max(depth);
                 break;
             }
             for Arrival { vertex, mut lanes } in bfs.frontier() {

@@ -50,6 +50,8 @@ pub struct DistanceIndex {
     shared: RangeMin,
     anchors: Vec<Distances>,
     offsets: Vec<Offsets>,
+    /// No square is more moves than this from any of its hubs.
+    deepest_search: u64,
 }
 
 /// Where the labels of a cell are.
@@ -65,14 +67,17 @@ struct CellLabels {
 struct Slot(u32);
 
 impl DistanceIndex {
-    /// The fewest moves between two open squares, or `None` if they are too many for the entries to
-    /// tell: more than 32,752.
+    /// The fewest moves between two squares of the board. Returns `None` if either is blocked, or if
+    /// the moves are too many for the entries to tell: more than 32,752.
     #[inline]
     pub fn look_up(&self, ends: [Square; 2]) -> Option<Moves> {
         let slots = ends.map(|end| {
             let (x, y) = end.indices();
             Slot(self.slots[y * self.size.width() + x])
         });
+        if slots.iter().any(|slot| slot.0 == BLOCKED) {
+            return None;
+        }
         let [a, b] = slots.map(Slot::cell);
         let shared = if a == b {
             self.cells[a].entries
@@ -86,10 +91,9 @@ impl DistanceIndex {
         block::least_sum(slots.map(|slot| self.label(slot)), shared).map(Some)
     }
 
-    /// The memory that the index takes.
-    pub fn bytes(&self) -> usize {
-        let labels = size_of_val(&self.anchors[..]) + size_of_val(&self.offsets[..]);
-        labels + Self::table_bytes(self.size) + Self::cell_bytes(self.cells.len())
+    /// Whether [`Self::look_up`] is sure to answer for any two open squares.
+    pub fn is_complete(&self) -> bool {
+        self.deepest_search <= block::MAX_SUM / 2
     }
 
     /// The memory of a table with a number for each square of the board.
@@ -133,7 +137,7 @@ impl DistanceIndex {
         }
         let shared = dissection.cells.iter().map(|cell| narrow(cell.shared_with_previous));
         let shared = RangeMin::new(shared.collect(), pace).await;
-        Self { size: graph.size, slots, cells, shared, anchors, offsets }
+        Self { size: graph.size, slots, cells, shared, anchors, offsets, deepest_search: 0 }
     }
 
     #[inline]

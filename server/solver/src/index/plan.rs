@@ -10,6 +10,9 @@ use super::{
 };
 use crate::board::{BoardSize, Leaper, Square};
 
+/// More than the memory of either stage that does not grow with the board.
+const FIXED_BYTES: usize = 8 << 10;
+
 /// A board that has been cut, but has no labels yet.
 #[derive(Debug)]
 pub struct Plan {
@@ -23,7 +26,7 @@ impl Plan {
         // The choice of a strip counts the squares of each column and row.
         let lines = (size.width() + size.height()).saturating_mul(size_of::<usize>());
         let per_vertex = MoveGraph::BYTES_PER_VERTEX + Dissection::BYTES_PER_VERTEX;
-        (open.saturating_mul(per_vertex).saturating_add(lines))
+        (open.saturating_mul(per_vertex).saturating_add(lines + FIXED_BYTES))
             .saturating_add(DistanceIndex::table_bytes(size))
     }
 
@@ -40,26 +43,32 @@ impl Plan {
             let pace = &mut Pace::default();
             let graph = MoveGraph::new(size, leaper, open, is_open, pace).await;
             let dissection = Dissection::new(&graph, max_bytes, pace).await?;
-            Some(Self { graph, dissection }).filter(|plan| plan.bytes_to_build() <= max_bytes)
+            let plan = Self { graph, dissection };
+            (plan.index_bytes().saturating_add(plan.scratch_bytes()) <= max_bytes).then_some(plan)
         })
     }
 
-    /// The entries in all the labels. The time of the build is about proportional to this.
+    /// The number of open squares.
+    pub fn squares(&self) -> usize {
+        self.graph.squares.len()
+    }
+
+    /// The number of entries in all the labels.
     pub fn entries(&self) -> u64 {
         self.dissection.offset_blocks as u64 * BLOCK as u64
     }
 
-    /// The memory that the plan holds.
-    pub fn bytes(&self) -> usize {
-        let graph = self.graph.squares.len() * MoveGraph::BYTES_PER_VERTEX;
-        graph + DistanceIndex::table_bytes(self.graph.size) + self.dissection.bytes()
+    /// The memory of the finished index.
+    pub fn index_bytes(&self) -> usize {
+        let cells = DistanceIndex::cell_bytes(self.dissection.cells.len());
+        let tables = DistanceIndex::table_bytes(self.graph.size) + cells;
+        self.dissection.label_bytes().saturating_add(tables)
     }
 
-    /// The most memory that [`Self::build`] takes, including the plan and the index.
-    pub fn bytes_to_build(&self) -> usize {
-        let scratch = self.graph.squares.len() * labelling::BYTES_PER_VERTEX;
-        let cells = DistanceIndex::cell_bytes(self.dissection.cells.len());
-        self.dissection.label_bytes().saturating_add(self.bytes() + scratch + cells)
+    /// The most memory that [`Self::build`] takes beside the index. It includes the plan's own.
+    pub fn scratch_bytes(&self) -> usize {
+        let per_vertex = MoveGraph::BYTES_PER_VERTEX + labelling::BYTES_PER_VERTEX;
+        self.squares() * per_vertex + self.dissection.bytes() + FIXED_BYTES
     }
 
     pub fn build(self) -> Steps<DistanceIndex> {

@@ -67,7 +67,8 @@ fn landmarks_that_fall_due_while_nothing_is_built_are_all_built_later() {
     let mut fixture = Fixture::new(&board, KNIGHT);
     for _ in 0..10_000 {
         let [start, target] = [(); 2].map(|()| square(board.random_open_square(&mut rng)));
-        fixture.search().distance(start, target).unwrap();
+        // Counts would bring the index instead.
+        fixture.search().route(start, target).unwrap();
     }
     assert_eq!(fixture.cached_bytes(), 0);
     fixture.build();

@@ -58,6 +58,7 @@ fn check_from(board: &Board, piece: Xy, starts: &[Xy]) {
         let distances = board.distances(piece, start);
         for &target in &targets {
             let moves = distances[board.index(target)];
+            assert!(moves <= LONGEST || !index.is_complete());
             assert_eq!(
                 index.look_up([start.into(), target.into()]),
                 (moves <= LONGEST).then(|| moves.try_into().ok()),
@@ -184,17 +185,15 @@ fn a_build_takes_no_more_memory_than_it_says() {
 
         let making = allocation_counter::measure(|| plan = finish(steps.take().unwrap()).0);
         assert!(making.bytes_max <= to_make as u64, "{making:?} {to_make}");
-        let (held, to_build) = plan.as_ref().map(|it| (it.bytes(), it.bytes_to_build())).unwrap();
-        assert!(making.bytes_current <= held.try_into().unwrap(), "{making:?} {held}");
+        let (kept, scratch) =
+            plan.as_ref().map(|it| (it.index_bytes(), it.scratch_bytes())).unwrap();
 
         let building =
             allocation_counter::measure(|| index = Some(finish(plan.take().unwrap().build()).0));
-        assert!(building.bytes_max <= (to_build - held) as u64, "{building:?} {to_build}");
-        let kept = i64::try_from(index.unwrap().bytes()).unwrap();
-        assert!(
-            i64::try_from(held).unwrap() + building.bytes_current <= kept,
-            "{building:?} {kept}"
-        );
+        let peak = making.bytes_current.unsigned_abs() + building.bytes_max;
+        assert!(peak <= (kept + scratch) as u64, "{peak} {kept} {scratch}");
+        let at_end = making.bytes_current + building.bytes_current;
+        assert!(at_end <= kept.try_into().unwrap(), "{at_end} {kept}");
     }
 }
 
@@ -202,7 +201,7 @@ fn a_build_takes_no_more_memory_than_it_says() {
 fn a_board_that_cannot_fit_is_refused_at_its_first_cut() {
     let board = Board::open(300, 300);
     let (plan, all_steps) = finish(cut(&board, KNIGHT, usize::MAX));
-    let needed = plan.unwrap().bytes_to_build();
+    let needed = plan.map(|plan| plan.index_bytes() + plan.scratch_bytes()).unwrap();
     assert!(finish(cut(&board, KNIGHT, needed)).0.is_some());
     assert!(finish(cut(&board, KNIGHT, needed - 1)).0.is_none());
 

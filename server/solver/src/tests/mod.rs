@@ -3,8 +3,11 @@
 mod admission;
 mod batches;
 mod cache;
+mod index;
+mod indexed_solver;
 mod landmarks;
 mod library;
+mod nearby;
 mod piece;
 mod properties;
 
