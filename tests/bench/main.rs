@@ -8,6 +8,8 @@ mod cliffs;
 mod contention;
 mod distance;
 mod echo;
+mod games;
+mod index;
 mod judge;
 mod load;
 mod measure;
@@ -43,6 +45,10 @@ const GROUPS: &[(&str, fn())] = &[
     ("small-budget", boards::on_a_small_budget),
     ("caching", caching::beside_other_calls),
     ("structured", || measure::on_one_core(sharing::beside_a_queue_in_c)),
+    ("warm", || measure::on_one_core(index::beside_a_queue_in_c)),
+    ("index-sizes", index::sizes),
+    ("fast-paths", index::beside_contraction_hierarchies),
+    ("games", games::beside_pathfinding),
     ("changing", sharing::changing_boards),
     ("leapers", || measure::on_one_core(sharing::leapers)),
     ("routes", routes::among_blocked_squares),

@@ -119,9 +119,7 @@ pub fn beside_pathfinding() {
             );
             length(found.map(|(route, _)| route))
         };
-        let is_blocked = |at: knight_solver::Square| !board.is_open((at.x, at.y));
-        let own_board =
-            knight_solver::Board::from_fn(board.width, board.height, is_blocked).unwrap();
+        let own_board = solver_board(board);
         // Each round has a new solver, so it pays for its own bitboard and maps.
         let mut directly = || {
             timed(|| {
@@ -174,6 +172,11 @@ pub fn two_workers() {
         race(21, [&mut || two.solve(&whole), &mut || one.solve(&whole), &mut apart]);
     speed_row("20,000 cases, `--solver search`, two workers", two, "one worker", one);
     speed_row("the same", two, "two one-worker servers, half each", apart);
+}
+
+pub fn solver_board(board: &Board) -> knight_solver::Board {
+    let is_blocked = |at: knight_solver::Square| !board.is_open((at.x, at.y));
+    knight_solver::Board::from_fn(board.width, board.height, is_blocked).unwrap()
 }
 
 pub fn on_open_plane(from: Xy, to: Xy) -> u32 {

@@ -1,7 +1,7 @@
 //! What a batch gains from being solved as one: through gRPC, to a server with one worker. Each
 //! round has a board that the server has not seen, unless the board is open.
 
-use std::{fmt::Write, fs, time::Duration};
+use std::{fmt::Write, fs, path::PathBuf, time::Duration};
 
 use fastrand::Rng;
 use knight_proto::v1::{MapDistancesRequest, SolveRequest};
@@ -88,9 +88,36 @@ fn in_maps(work: &str, board: &Board, start: Xy, answered: &[(Case, i32)]) {
     time_row(work, ours, "one map of that board", map);
 }
 
+/// The tuned BFS of `peers/queue.c`.
+pub struct QueueInC {
+    folder: TempDir,
+    program: PathBuf,
+}
+
+impl QueueInC {
+    pub fn compile() -> Self {
+        let folder = TempDir::new().unwrap();
+        Self { program: compile("queue", folder.path()), folder }
+    }
+
+    /// The time is the program's own, for its searches alone.
+    pub fn solve(&self, board: &Board, cases: &[Case]) -> (Duration, Vec<i32>) {
+        let Board { width, height, .. } = board;
+        let mut input = format!("{width} {height}\n{}{}\n", board.to_text(), cases.len());
+        for (_, start, target) in cases {
+            writeln!(input, "{} {} {} {}", start.0, start.1, target.0, target.1).unwrap();
+        }
+        fs::write(self.folder.path().join("input"), input).unwrap();
+        let output = run(&mut knight_tests::command(&self.program), self.folder.path()).1;
+        let output = String::from_utf8(output).unwrap();
+        let mut lines = output.lines();
+        let time = Duration::from_nanos(lines.next().unwrap().parse().unwrap());
+        (time, lines.map(|line| line.parse().unwrap()).collect())
+    }
+}
+
 pub fn beside_a_queue_in_c() {
-    let (folder, mut remote) = (TempDir::new().unwrap(), Remote::start("auto", "1"));
-    let (folder, queue) = (folder.path(), compile("queue", folder.path()));
+    let (queue, mut remote) = (QueueInC::compile(), Remote::start("auto", "1"));
     let tunnels = [("tunnels", layouts::tunnels as Layout)];
     let groups = [
         (&STRUCTURED[..], 130, 15),
@@ -103,19 +130,7 @@ pub fn beside_a_queue_in_c() {
             let mut rng = Rng::with_seed(1);
             let board = layout(side, &mut rng);
             let cases = random_pairs(&board, 10_000, &mut rng);
-            let mut input = format!("{side} {side}\n{}{}\n", board.to_text(), cases.len());
-            for (_, start, target) in &cases {
-                writeln!(input, "{} {} {} {}", start.0, start.1, target.0, target.1).unwrap();
-            }
-            fs::write(folder.join("input"), input).unwrap();
-            // The peer times its own searches, and prints that first.
-            let mut peer = || {
-                let output = run(&mut knight_tests::command(&queue), folder).1;
-                let output = String::from_utf8(output).unwrap();
-                let mut lines = output.lines();
-                let time = Duration::from_nanos(lines.next().unwrap().parse().unwrap());
-                (time, lines.map(|line| line.parse().unwrap()).collect())
-            };
+            let mut peer = || queue.solve(&board, &cases);
             let batch = request(&board, KNIGHT, &cases);
             let [ours, peer] = race(rounds, [&mut || remote.solve(&api::cold(&batch)), &mut peer]);
             let work = format!("10,000 random pairs on {name}, {side}x{side}");

@@ -229,4 +229,8 @@ impl Memory for MapMemory {
         owner.may_have_maps.store(true, Relaxed);
         Some(Box::new(reservation))
     }
+
+    fn limit(&self) -> usize {
+        self.boards.upgrade().map_or(0, |boards| boards.capacity())
+    }
 }
