@@ -1,4 +1,5 @@
-//! What a call's distance maps cost beside other calls' maps. All times are the server's CPU.
+//! What batches with one start cost beside each other, on a large board that the server has not
+//! seen. All times are the server's CPU.
 
 use std::{fmt::Write, fs, time::Duration};
 
@@ -67,12 +68,20 @@ fn beside_an_idle_stream(runtime: &Runtime, request: &SolveRequest, of_idle: &[S
 }
 
 fn at_once(runtime: &Runtime, requests: &[SolveRequest]) {
-    let server = start_server();
-    let stub = runtime.block_on(server.connect());
-    let calls = || requests.iter().map(|request| solve_batch(stub.clone(), request));
-    let mut together = || cpu_of(&server, || runtime.block_on(join_all(calls())));
-    let mut in_turn = || cpu_of(&server, || calls().map(|call| runtime.block_on(call)).collect());
-    let [together, in_turn] = race(3, [&mut together, &mut in_turn]);
+    let on_a_new_server = |is_at_once: bool| {
+        let server = start_server();
+        let stub = runtime.block_on(server.connect());
+        let calls = requests.iter().map(|request| solve_batch(stub.clone(), request));
+        cpu_of(&server, || {
+            if is_at_once {
+                runtime.block_on(join_all(calls))
+            } else {
+                calls.map(|call| runtime.block_on(call)).collect()
+            }
+        })
+    };
+    let [together, in_turn] =
+        race(3, [&mut || on_a_new_server(true), &mut || on_a_new_server(false)]);
     time_row("24 such `SolveBatch` calls at once", together, "one after another", in_turn);
 }
 

@@ -1,4 +1,5 @@
-//! The solver, by direct calls and through a one-worker server, beside other searches.
+//! The solver, by direct calls and through a one-worker server, beside other searches. Each round
+//! has a board that the server has not seen, unless the board is open.
 
 use std::{thread, time::Duration};
 
@@ -80,7 +81,11 @@ pub fn beside_textbook() {
             || work.solve(|start, target| work.board.distance(KNIGHT, start, target));
         let [auto, search, textbook] = race(
             rounds,
-            [&mut || auto.solve(&work.request), &mut || search.solve(&work.request), &mut textbook],
+            [
+                &mut || auto.solve(&api::cold(&work.request)),
+                &mut || search.solve(&api::cold(&work.request)),
+                &mut textbook,
+            ],
         );
         speed_row(
             &format!("a case on {side}x{side}, a fifth blocked"),
@@ -135,7 +140,7 @@ pub fn beside_pathfinding() {
             5,
             [
                 &mut directly,
-                &mut || remote.solve(&work.request),
+                &mut || remote.solve(&api::cold(&work.request)),
                 &mut || work.solve(|start, target| length(bfs(&start, next, |&at| at == target))),
                 &mut || {
                     work.solve(|start, target| {
