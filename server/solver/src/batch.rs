@@ -181,8 +181,19 @@ impl Search<'_> {
                 self.workspace.cases += 1;
                 self.workspace.cache_hits += 1;
             } else {
-                self.solve_case(batch, at, batch.cases.get(at + 1..batch.ungrouped).unwrap_or(&[]));
+                let upcoming = batch.cases.get(at + 1..batch.ungrouped).unwrap_or(&[]);
+                self.solve_case(batch, at, upcoming);
+                self.help_to_build(upcoming);
             }
+        }
+    }
+
+    /// A long batch ends sooner if it does a step of the cache's build after each search. It would
+    /// otherwise search without the cache for as long as the build shares a thread with it.
+    fn help_to_build(&mut self, upcoming: &[Case]) {
+        if let Some(cache) = self.solver.cache.as_ref().filter(|cache| cache.has_build_due()) {
+            let step = cache.build_step_for(self.solver.graph(), upcoming);
+            self.workspace.items_built += u64::from(step == Some(true));
         }
     }
 

@@ -41,11 +41,11 @@ impl Solver {
     ///
     /// This is the successor function that a general graph library asks for.
     pub fn legal_moves(&self, from: impl Into<Square>) -> impl Iterator<Item = Square> {
-        let from = Some(from.into()).filter(|&from| self.board.size.contains(from));
-        let landings = from.into_iter().flat_map(|Square { x, y }| {
-            self.leaper.distinct_moves().map(move |(dx, dy)| Square { x: x + dx, y: y + dy })
-        });
-        landings.filter(|&to| !self.is_blocked(to))
+        let from = from.into();
+        let is_on_board = self.board.size.contains(from);
+        (self.leaper.distinct_moves().filter(move |_| is_on_board))
+            .map(move |(dx, dy)| Square { x: from.x + dx, y: from.y + dy })
+            .filter(|&to| !self.is_blocked(to))
     }
 
     /// Every square within `max_moves` of `start`, with its fewest moves, nearest first. That begins
@@ -106,7 +106,8 @@ impl Search<'_> {
     ) -> Result<Vec<(Square, u32)>, Error> {
         let Workspace { bfs, open_board, .. } = self.workspace;
         let graph = search::graph_from(self.solver, start, open_board)?;
-        let mut squares = Vec::new();
+        // This holds all that a knight reaches in a few moves, so a small answer is never moved.
+        let mut squares = Vec::with_capacity(12 * max_moves.min(6).pow(2) as usize + 1);
         single_source::trace(bfs, graph, start, max_moves, self.cancel, |square, moves| {
             squares.push((square, moves));
         })?;

@@ -39,10 +39,12 @@ pub struct Workspace {
     pub cases: u64,
     /// Those of [`Self::cases`] that the cache answered with no search.
     pub cache_hits: u64,
+    /// The items that were completed here for the cache, since the owner last reset the count.
+    pub items_built: u64,
 }
 
 /// A solver with what one thread needs in order to search. Its methods are the solver's own, except
-/// that they can be cancelled and never build anything for the cache.
+/// that they can be cancelled, and that only a long batch does any building for the cache.
 #[derive(Debug)]
 pub struct Search<'a> {
     pub(crate) solver: &'a Solver,

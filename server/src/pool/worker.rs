@@ -93,6 +93,7 @@ impl Worker<'_> {
         }
         metrics.searches.inc_by(mem::take(&mut self.workspace.cases));
         metrics.cache_hits.inc_by(mem::take(&mut self.workspace.cache_hits));
+        metrics.maps_built.inc_by(mem::take(&mut self.workspace.items_built));
         metrics.busy_workers.dec();
     }
 }

@@ -157,6 +157,19 @@ impl AdmissionPolicy {
         self.has_routes
     }
 
+    /// Whether some cases would cost more than the first item, so that they gain by its being built
+    /// before them.
+    pub fn is_first_due_worth_waiting_for(&self, upcoming: &[Case]) -> bool {
+        let cost = match self.first_due() {
+            Some(Item::Landmark(_)) => Some(self.map_cost()),
+            Some(Item::Index { .. }) => self.index_cost,
+            Some(Item::Map(_)) | None => None,
+        };
+        cost.is_some_and(|cost| {
+            self.equivalent_recent_cases(upcoming) * self.expected_work() >= cost
+        })
+    }
+
     /// Makes the index the only item that is due, whatever it costs.
     pub fn demand_index(&mut self) {
         self.due = [Item::Index { paid: u64::MAX }].into();

@@ -3,7 +3,8 @@
 //!
 //! Searches read the cache and report what they cost. [`admission`] turns those reports into a queue
 //! of [`Item`]s that have been paid for, and [`build`] builds the first of them, a step at a time.
-//! No search waits for a build: until an item is complete, cases are searched without it.
+//! No search waits for a build: until an item is complete, cases are searched without it. A batch
+//! that would gain by the item does a step of the build after each search.
 //!
 //! To cache something new, add a variant to [`Item`], admit it in `admission.rs`, give it a
 //! [`Build`] and a [`Product`], and return it from [`Cache::find`].
@@ -114,6 +115,12 @@ impl Cache {
     /// See [`Solver::build_step`](crate::Solver::build_step).
     pub fn build_step(&self, graph: Graph) -> Option<bool> {
         self.step(&mut *self.build.try_lock()?, graph)
+    }
+
+    /// Does a step of the build if some cases, which are about to be searched, would gain by it.
+    pub fn build_step_for(&self, graph: Graph, upcoming: &[Case]) -> Option<bool> {
+        let is_worth_it = |state: &mut State| state.policy.is_first_due_worth_waiting_for(upcoming);
+        self.update(graph, is_worth_it).then(|| self.build_step(graph))?
     }
 
     /// See [`Solver::build_index`](crate::Solver::build_index).

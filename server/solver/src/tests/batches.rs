@@ -85,3 +85,27 @@ fn a_start_that_comes_back_batch_after_batch_gets_a_map() {
     ask_a_batch(&mut fixture);
     assert!(fixture.maps_built == 1 && fixture.hits() >= hits + 38, "{}", fixture.maps_built);
 }
+
+#[test]
+fn a_batch_helps_to_build_only_what_the_rest_of_it_will_repay() {
+    let mut rng = Rng::with_seed(1);
+    let board = layouts::rooms(300, &mut rng);
+    let far = [(); 5000].map(|()| [(); 2].map(|()| board.random_open_square(&mut rng)));
+    let near = far.map(|[(x, y), _]| [(x, y), (x + 9, y + 4)]);
+    // Nothing else builds here, as if the pool never got round to it.
+    let items_built_by = |fixture: &mut Fixture, cases: &[[Xy; 2]]| {
+        let cases = cases.iter().filter(|case| board.is_open(case[1]));
+        let numbered = (0..).zip(cases).map(|(at, case)| (at, square(case[0]), square(case[1])));
+        let batch = Batch::new(&fixture.solver, &numbered.collect::<Vec<_>>());
+        (0..batch.parts()).for_each(|part| fixture.search().solve_part(&batch, part));
+        fixture.workspace.items_built
+    };
+
+    let mut fixture = Fixture::new(&board, KNIGHT);
+    for &[start, target] in &far[..1000] {
+        fixture.search().distance(square(start), square(target)).unwrap();
+    }
+    assert!(fixture.solver.has_build_due());
+    assert_eq!(items_built_by(&mut fixture, &near[..1000]), 0);
+    assert!(items_built_by(&mut fixture, &far) > 20);
+}

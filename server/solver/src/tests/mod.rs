@@ -76,6 +76,7 @@ impl Fixture {
     }
 
     fn build(&mut self) {
+        self.maps_built += std::mem::take(&mut self.workspace.items_built);
         while let Some(is_complete) = self.solver.build_step() {
             self.maps_built += u64::from(is_complete);
         }
