@@ -27,7 +27,7 @@ fn main() -> Result<(), Error> {
         solver.block(knight)?;
     }
 
-    for turn in 1..=3 {
+    for turn in 1..=8 {
         println!("Turn {turn}");
         for knight in &mut knights {
             // A search cannot start on a blocked square, so the knight is lifted off the board.

@@ -18,7 +18,7 @@ use foldhash::{HashMap, HashMapExt};
 use crate::{
     Error, Solver, Square,
     bfs::{
-        frontier::Graph,
+        graph::Graph,
         single_source::{self, Until},
     },
     board::{Case, Moves},
@@ -164,7 +164,8 @@ impl Search<'_> {
     pub fn solve_part(&mut self, batch: &Batch, part: usize) {
         match part.checked_sub(batch.runs()) {
             None => {
-                self.solve_run(batch, part * batch.run..batch.ungrouped.min((part + 1) * batch.run))
+                let first = part * batch.run;
+                self.solve_run(batch, first..batch.ungrouped.min(first + batch.run));
             }
             Some(group) => _ = self.solve_group(batch, &batch.groups[group]),
         }

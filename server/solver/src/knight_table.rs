@@ -6,10 +6,7 @@
 use std::sync::LazyLock;
 
 use crate::{
-    bfs::{
-        frontier::{Bfs, Graph},
-        single_source,
-    },
+    bfs::{frontier::Bfs, graph::Graph, single_source},
     board::{BoardSize, Case, Leaper, Square},
     cancel::Cancel,
 };

@@ -27,26 +27,44 @@
 //! # Ok::<(), knight_solver::Error>(())
 //! ```
 //!
+//! A game can also change the board in place, and ask about the squares near a piece. Each of these
+//! calls costs what it explores, whatever the size of the board.
+//!
+//! ```
+//! use knight_solver::{Board, Leaper, Solver, Square};
+//!
+//! let mut solver = Solver::new(&Board::open(1000, 1000)?, Leaper::KNIGHT);
+//! solver.block((2, 1))?;
+//! assert!(solver.legal_moves((0, 0)).eq([Square { x: 1, y: 2 }]));
+//! assert_eq!(solver.reachable_within((0, 0), 2)?.len(), 7);
+//!
+//! let (prize, route) = solver.nearest((0, 0), [(900, 900), (2, 4)])?.unwrap();
+//! assert_eq!((prize, route.len()), (Square { x: 2, y: 4 }, 3));
+//! # Ok::<(), knight_solver::Error>(())
+//! ```
+//!
 //! # The main types
 //!
 //! A [`Board`] is a size and its blocked squares, and a [`Leaper`] is a piece. A [`Solver`] answers
 //! questions about one piece on one board. Keep it for as long as you have such questions: it
-//! caches the distance maps that pay for themselves, so later answers come faster. Threads may
-//! share one solver, and with it the cache.
+//! caches whatever pays for itself, so later answers come faster. On a busy board that ends in a
+//! *distance index*, which gives any count with no search, and which [`Solver::build_index`] builds
+//! at once. Threads may share one solver, and with it the cache.
 //!
 //! # Invariants
 //!
 //! - Every count is exact, and every route is a shortest one.
 //! - The cache changes only the speed. A case gets the same route whatever was asked before it.
-//! - The cache never costs much more time than it could save, and stays within its memory limit.
-//! - No thread waits for a map that another thread is building.
+//! - The cache stays within its memory limit. Unless asked to, it builds nothing that costs much more
+//!   than the searches that it has seen, or that are left in their batch.
+//! - No question waits for anything that another thread is building for the cache.
 //! - Bad input is an [`Error`], never a panic.
 //!
 //! # Inside
 //!
 //! Start at `solver.rs`. `look_up.rs` decides whether a case needs a search, and `search.rs` tries
-//! the ways to search, from the cheapest to the most expensive. `bfs/` has the algorithms, and knows
-//! nothing of `cache/`, which decides what to keep.
+//! the ways to search, from the cheapest to the most expensive. `bfs/` has the searches and `index/`
+//! the distance index. Neither knows of the other, or of `cache/`, which decides what to keep.
 //!
 //! A board is cut into *tiles* of 8x8 squares, each one `u64`. It is tiled twice, in two *grids*
 //! that are offset by half a tile, and every move goes from one grid to the other. A tile's *slot*
@@ -59,9 +77,11 @@
 //! | the bounds that landmarks give to pruning | `bfs/landmarks/bounds.rs` |
 //! | the inner loop of the search | `bfs/frontier.rs`, on the tiles of `bfs/bitboard.rs` |
 //! | the pieces | `board/piece.rs`, which lists all that the engine assumes of one |
-//! | which distance maps are built | `cache/admission.rs` |
+//! | the distance index | `index/mod.rs` |
+//! | when maps, landmarks and the index are built | `cache/admission.rs` |
 //! | what is cached, and what is evicted | `cache/mod.rs` |
 //! | which cases of a batch share a search | `batch.rs` |
+//! | the questions that games ask | `nearby.rs` |
 //! | a knight's counts on an open board | `knight_table.rs` |
 //! | how the server schedules a search and lends it memory | the `pooled` module below |
 

@@ -12,7 +12,8 @@ use crate::{
     bfs::{
         bidirectional::BidirectionalSearch,
         bitboard::{Bitboard, Tiling},
-        frontier::{Bfs, Graph},
+        frontier::Bfs,
+        graph::Graph,
         greedy,
         landmarks::Bounds,
         route::DepthLabels,

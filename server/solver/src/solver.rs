@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use crate::{
     Board, DistanceMap, Error, Leaper, Square,
     batch::Batch,
-    bfs::{bitboard::Bitboard, frontier::Graph},
+    bfs::{bitboard::Bitboard, graph::Graph},
     board::{Case, Moves},
     cache::{Cache, Cached},
     cancel::Cancel,
@@ -27,7 +27,7 @@ const CASES_PER_BATCH: usize = 1 << 24;
 /// Finds the fewest moves of one piece on one board.
 ///
 /// Threads may share a solver, and then share its cache. A question is sometimes followed by
-/// building a distance map that earlier searches have paid for. That happens on the thread that
+/// building a distance map or the index, which earlier searches have paid for. That happens on the thread that
 /// asked, and no other thread waits for it.
 pub struct Solver {
     pub(crate) board: Board,
@@ -41,14 +41,16 @@ pub struct Solver {
 }
 
 impl Solver {
-    /// A solver that may cache up to 256 MiB of distance maps. It allocates only as it needs to.
+    /// A solver that may cache up to 256 MiB. It allocates only as it needs to.
     #[must_use]
     pub fn new(board: &Board, leaper: Leaper) -> Self {
         Self::with_cache_limit(board, leaper, DEFAULT_CACHE_LIMIT)
     }
 
-    /// A solver that may cache up to this many bytes of distance maps. A map takes two bytes a
-    /// square, and about four while it is being built. Any limit gives the same answers, even 0.
+    /// A solver that may cache up to this many bytes. Any limit gives the same answers, even 0.
+    ///
+    /// A distance map takes two bytes a square, and about four while it is being built. The index
+    /// takes 100 to 500 bytes for each open square of a board that is a few hundred a side.
     #[must_use]
     pub fn with_cache_limit(board: &Board, leaper: Leaper, bytes: usize) -> Self {
         let memory = Box::new(FixedLimit::new(bytes));

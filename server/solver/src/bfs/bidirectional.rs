@@ -9,7 +9,8 @@
 //! pruning can change that.
 
 use super::{
-    frontier::{Bfs, Graph},
+    frontier::Bfs,
+    graph::Graph,
     landmarks::Bounds,
     pruning::{Corridor, Pruning},
     route::{self, DepthLabels},

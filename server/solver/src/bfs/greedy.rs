@@ -3,7 +3,7 @@
 //! Where few squares are blocked there usually is one, and finding it takes a few table look-ups a
 //! move. It is the first iteration of IDA*, with a limit on backtracking. Failure proves nothing.
 
-use super::frontier::Graph;
+use super::graph::Graph;
 use crate::{
     board::{Case, Square},
     knight_table::KnightTable,

@@ -1,6 +1,7 @@
 //! Breadth-first search on bitboards. From the bottom up:
 //!
 //! - [`bitboard`] lays a board out as tiles of 8x8 squares, and [`slots`] numbers the open ones.
+//! - [`graph`] is a piece on such a board.
 //! - [`moves`] moves all the squares of a tile at once.
 //! - [`frontier`] expands one level of a search.
 //! - [`single_source`] runs one frontier, over the whole board or until it has found some squares.
@@ -14,6 +15,7 @@
 pub mod bidirectional;
 pub mod bitboard;
 pub mod frontier;
+pub mod graph;
 pub mod greedy;
 pub mod landmarks;
 mod moves;

@@ -6,11 +6,7 @@
 //! keeps every shortest route. One that does not, like the corridor, gives only an upper bound.
 //! `tests/properties.rs` compares the answers with a textbook search.
 
-use super::{
-    frontier::{Bfs, Graph},
-    landmarks::Bounds,
-    stored_map::StoredMap,
-};
+use super::{frontier::Bfs, graph::Graph, landmarks::Bounds, stored_map::StoredMap};
 use crate::board::{Leaper, Square};
 
 /// How a search limits its frontiers.

@@ -2,10 +2,7 @@
 
 use foldhash::{HashMap, HashMapExt};
 
-use super::{
-    bitboard::TileMask,
-    frontier::{Bfs, Graph},
-};
+use super::{bitboard::TileMask, frontier::Bfs, graph::Graph};
 use crate::{
     Error,
     board::{Moves, Square},

@@ -4,11 +4,7 @@ use std::array;
 
 use wide::u16x8;
 
-use super::{
-    bitboard::TileMask,
-    frontier::{Bfs, Graph},
-    route,
-};
+use super::{bitboard::TileMask, frontier::Bfs, graph::Graph, route};
 use crate::{
     board::{Case, Moves, Route, Square},
     memory::{Leased, Memory},

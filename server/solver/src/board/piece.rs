@@ -9,16 +9,17 @@
 //! 2. **Moves are symmetric.** The reverse of a move is a move, so d(s, t) = d(t, s).
 //!    `bfs/bidirectional.rs` expands the target's frontier with the same moves as the start's,
 //!    `bfs/route.rs` walks routes backwards, `cache/mod.rs` answers from a map of either
-//!    endpoint, and `bfs/landmarks/` needs only one map for each landmark.
+//!    endpoint, and `bfs/landmarks/` and `index/` keep distances in only one direction.
 //! 3. **Every move flips [`Leaper::parity`]**, so the graph is bipartite. A frontier has one parity
 //!    and so lies in one grid of `bfs/bitboard.rs`. All routes between two squares have lengths of
 //!    one parity, so `bfs/bidirectional.rs` moves its bounds in steps of two. Neighbours differ in
 //!    depth by exactly one, so `bfs/route.rs` keeps one bit of each depth. Parity also differs
 //!    between an even column and the next, so `bfs/stored_map.rs` keeps 32 entries for a tile's
-//!    64 squares.
+//!    64 squares. `index/labelling.rs` gives its frontiers one parity too, but only to save time.
 //! 4. **The moves are (±a, ±b) and (±b, ±a).** The lower bounds [`Leaper::min_moves`] and
-//!    [`Leaper::may_reach`] follow from that, and `search.rs`, `batch.rs` and
-//!    `bfs/pruning.rs` use them.
+//!    [`Leaper::may_reach`] follow from that, and `search.rs`, `bfs/graph.rs` and
+//!    `bfs/pruning.rs` use them. No move crosses a strip as wide as the long leg, which is how
+//!    `index/strip.rs` cuts a board.
 //!
 //! `knight_table.rs`, `bfs/greedy.rs` and `moves::knight` are faster paths for [`Leaper::KNIGHT`]
 //! alone. `tests/piece.rs` checks the last three properties.

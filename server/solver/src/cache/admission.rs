@@ -4,22 +4,20 @@
 //! | Item | Is admitted when |
 //! |---|---|
 //! | an endpoint's map | that endpoint's searches have cost as much as the map |
-//! | a landmark, on one side of a wall | searches that found no route have cost as much as its map |
+//! | the index | the searches for counts have cost as much as the index, or the rest of a batch will |
+//! | a landmark by a wall | the searches that found no route have cost as much as its map |
 //! | any other landmark | a quarter of all searching is on detours |
-//! | the index | the searches for counts have cost as much as the index |
 //!
-//! That is mostly the break-even rule of the ski rental problem, which needs no knowledge of the
-//! future and so works across requests. A landmark only shortens searches, and may not even do that,
-//! so landmarks also need *credit*: together they may cost only what they have saved so far, plus a
-//! sixth of the searching. For the credit and for the index, the rest of a batch counts too.
+//! The first three are the break-even rule of the ski rental problem, which needs no knowledge of the
+//! future and so works across requests. Landmarks also need [credit](super::credit).
 //!
 //! All costs are in units of [work](crate::bfs::frontier).
 
 use std::collections::VecDeque;
 
-use super::endpoint_costs::EndpointCosts;
+use super::{credit::Credit, endpoint_costs::EndpointCosts, forecast::Forecast};
 use crate::{
-    bfs::{frontier::Graph, landmarks::MAX_LANDMARKS},
+    bfs::{graph::Graph, landmarks::MAX_LANDMARKS},
     board::{Case, Moves, Square},
 };
 
@@ -29,21 +27,12 @@ const MAX_DUE: usize = 96;
 /// Allocating a map and filling it in take as long as this much work for each tile.
 pub const STORING_PER_TILE: u64 = 8;
 
-/// This much search work, done or upcoming, gives one unit of credit.
-const SEARCH_WORK_PER_CREDIT: u64 = 6;
-
 /// A search is local if this many like it cost less than a map. Landmarks are too sparse to help
 /// such a search.
 const LOCAL_SEARCHES_PER_MAP: u64 = 128;
 
 /// A piece that leaps over whole tiles has near and far squares in each, so landmarks prune none.
 const LONGEST_LEG_FOR_LANDMARKS: u32 = 7;
-
-/// The number of latest searches that predict what the next ones will cost.
-const RECENT_SEARCHES: u64 = 32;
-
-/// The size of the sample that is taken of the upcoming cases.
-const SAMPLED_CASES: usize = 16;
 
 /// Something that the cache can build.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,7 +72,6 @@ pub struct AdmissionPolicy {
     index_cost: Option<u64>,
     /// The items that have been admitted and are not built yet, oldest first.
     due: VecDeque<Item>,
-    searches: u64,
     /// The work of all the searches.
     work: u64,
     /// The work of those for counts.
@@ -94,35 +82,10 @@ pub struct AdmissionPolicy {
     detour_work: u64,
     /// The work of those since a landmark was last admitted.
     since_landmark: u64,
-    /// For the searches before the first landmark: their work, and the sum of their squared
-    /// distances.
-    unaided: (u64, u64),
-    /// An estimate of what all the searches would have cost without landmarks.
-    work_without_landmarks: u64,
-    /// What the admitted landmarks have cost.
-    spent_on_landmarks: u64,
     has_routes: bool,
-    recent_work: MovingMean,
-    recent_span: MovingMean,
     endpoint_costs: EndpointCosts,
-}
-
-/// An exponential moving average over about the last [`RECENT_SEARCHES`] values.
-#[derive(Debug, Default)]
-struct MovingMean {
-    sum: u64,
-    values: u64,
-}
-
-impl MovingMean {
-    fn add(&mut self, value: u64) {
-        let oldest = if self.values < RECENT_SEARCHES { 0 } else { self.sum.div_ceil(self.values) };
-        (self.sum, self.values) = (self.sum - oldest + value, RECENT_SEARCHES.min(self.values + 1));
-    }
-
-    fn get(&self) -> u64 {
-        self.sum / self.values.max(1)
-    }
+    credit: Credit,
+    forecast: Forecast,
 }
 
 /// The work that takes as long as building an index of this many open squares and entries.
@@ -157,17 +120,15 @@ impl AdmissionPolicy {
         self.has_routes
     }
 
-    /// Whether some cases would cost more than the first item, so that they gain by its being built
+    /// Whether some cases would cost more than what is due, so that they gain by its being built
     /// before them.
-    pub fn is_first_due_worth_waiting_for(&self, upcoming: &[Case]) -> bool {
+    pub fn is_worth_building_before(&self, upcoming: &[Case]) -> bool {
         let cost = match self.first_due() {
-            Some(Item::Landmark(_)) => Some(self.map_cost()),
+            Some(Item::Landmark(_)) => Some(self.map_cost() * self.due.len() as u64),
             Some(Item::Index { .. }) => self.index_cost,
             Some(Item::Map(_)) | None => None,
         };
-        cost.is_some_and(|cost| {
-            self.equivalent_recent_cases(upcoming) * self.expected_work() >= cost
-        })
+        cost.is_some_and(|cost| self.forecast.work_of(upcoming) >= cost)
     }
 
     /// Makes the index the only item that is due, whatever it costs.
@@ -205,9 +166,7 @@ impl AdmissionPolicy {
                 self.index_cost =
                     self.index_cost.map(|it| it.max(self.count_work).saturating_mul(2));
             }
-            Some(Item::Landmark(_)) => {
-                self.spent_on_landmarks = self.spent_on_landmarks.saturating_sub(self.map_cost());
-            }
+            Some(Item::Landmark(_)) => self.credit.refund(self.map_cost()),
             Some(Item::Map(_)) | None => {}
         }
     }
@@ -216,12 +175,9 @@ impl AdmissionPolicy {
     pub fn record_search(&mut self, report: SearchReport, landmarks: usize) {
         let SearchReport { case, with_route, upcoming, work, moves, heuristic, meeting_square } =
             report;
-        let unaided_work = moves.map_or(work, |moves| self.unaided_work(work, moves));
-        self.searches += 1;
+        let unaided_work = self.credit.record_search(work, moves, self.map_work);
+        self.forecast.record(case, work);
         self.work += work;
-        self.work_without_landmarks += unaided_work;
-        self.recent_work.add(work);
-        self.recent_span.add(case.span());
         self.has_routes |= with_route;
         if work == 0 {
             return;
@@ -234,7 +190,7 @@ impl AdmissionPolicy {
             // A landmark at either endpoint rules out all pairs across the same wall, so the
             // searches that run while one is due do not pay for another.
             self.unreachable_work += if self.due.is_empty() { work } else { 0 };
-            if self.unreachable_work >= self.map_work && self.credit(0).is_some() {
+            if self.unreachable_work >= self.map_work && self.credit.balance(0).is_some() {
                 self.unreachable_work = 0;
                 self.admit_landmark(case.start, landmarks);
             }
@@ -257,7 +213,6 @@ impl AdmissionPolicy {
     /// Records one search that answered many cases from `source`.
     pub fn record_sweep(&mut self, source: Square, work: u64) {
         self.work += work;
-        self.work_without_landmarks += work;
         self.charge(source, work);
         self.charge_index(work, &[]);
     }
@@ -282,53 +237,27 @@ impl AdmissionPolicy {
     fn charge_index(&mut self, work: u64, upcoming: &[Case]) {
         self.count_work += work;
         let Some(cost) = self.index_cost else { return };
-        // Landmarks may yet cut a search's work down to the order of its length.
-        let each = self.expected_work().min(self.recent_span.get() / 2);
-        if self.count_work.max(upcoming.len() as u64 * each) < cost {
-            return;
-        }
-        let paid = self.count_work.max(self.equivalent_recent_cases(upcoming) * each);
-        if paid >= cost && !self.due.iter().any(|item| matches!(item, Item::Index { .. })) {
+        let past = Some(self.count_work).filter(|&work| work >= cost);
+        if let Some(paid) = past.max(self.forecast.least_work_if_over(upcoming, cost))
+            && !self.due.iter().any(|item| matches!(item, Item::Index { .. }))
+        {
             self.admit(Item::Index { paid });
         }
     }
 
+    /// Upcoming cases count too, since an early landmark saves the most.
     fn is_landmark_due(&self, upcoming: &[Case]) -> bool {
         // Where detours are rare, as on an open board, landmarks would seldom be of use.
-        let is_wanted = self.detour_work >= self.map_work.max(self.work / 4)
+        self.detour_work >= self.map_work.max(self.work / 4)
             // Spacing landmarks out makes a costly search the likeliest to place the next one.
-            && self.since_landmark >= self.recent_work.get();
-        is_wanted && {
-            let upcoming_work = self.equivalent_recent_cases(upcoming) * self.expected_work();
-            self.credit(upcoming_work) >= Some(self.map_cost())
-        }
-    }
-
-    /// What a search would have cost without landmarks, judged by those before the first. It may be
-    /// less than the real `work`: if only the lucky cases counted, chance would pass for a saving.
-    fn unaided_work(&mut self, work: u64, moves: u32) -> u64 {
-        // A search covers about the square of its length, but never more than the board.
-        let (area, (all_work, all_areas)) = (u64::from(moves).pow(2), &mut self.unaided);
-        if self.spent_on_landmarks == 0 {
-            (*all_work, *all_areas) = (*all_work + work, all_areas.saturating_add(area));
-            return work;
-        }
-        (area.saturating_mul(*all_work) / (*all_areas).max(1)).min(work.max(self.map_work / 2))
-    }
-
-    /// The work that may still go to landmarks, assuming that `upcoming_work` saves at the same rate
-    /// as past work. Returns `None` while they are in debt.
-    fn credit(&self, upcoming_work: u64) -> Option<u64> {
-        let saved = self.work_without_landmarks.saturating_sub(self.work);
-        let earned = saved + self.work / SEARCH_WORK_PER_CREDIT;
-        let to_come = earned.saturating_mul(upcoming_work) / self.work.max(1);
-        earned.saturating_add(to_come).checked_sub(self.spent_on_landmarks)
+            && self.since_landmark >= self.forecast.recent_work()
+            && self.credit.balance(self.forecast.work_of(upcoming)) >= Some(self.map_cost())
     }
 
     fn admit_landmark(&mut self, source: Square, built: usize) {
         let due = self.due.iter().filter(|item| matches!(item, Item::Landmark(_))).count();
         if built + due < MAX_LANDMARKS && self.admit(Item::Landmark(source)) {
-            self.spent_on_landmarks += self.map_cost();
+            self.credit.spend(self.map_cost());
         }
         self.since_landmark = 0;
     }
@@ -343,21 +272,5 @@ impl AdmissionPolicy {
 
     fn map_cost(&self) -> u64 {
         self.map_work + self.storing_work
-    }
-
-    /// A low estimate of the work of a case like the recent ones. A few searches predict little, and
-    /// a few costly ones in a row promise no more than the average.
-    fn expected_work(&self) -> u64 {
-        (self.recent_work.sum / RECENT_SEARCHES).min(self.work / self.searches.max(1))
-    }
-
-    /// The number of recent cases that would cost as much as the upcoming ones. A search covers about
-    /// the square of its span.
-    fn equivalent_recent_cases(&self, upcoming: &[Case]) -> u64 {
-        let usual = self.recent_span.get().max(1);
-        let step = upcoming.len().div_ceil(SAMPLED_CASES).max(1);
-        let sample = upcoming.iter().skip(step / 2).step_by(step);
-        let areas = sample.map(|case| case.span().min(2 * usual).pow(2));
-        areas.fold(0, u64::saturating_add) / usual.pow(2) * step as u64
     }
 }

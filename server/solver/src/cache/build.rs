@@ -3,7 +3,7 @@
 use super::{admission::Item, index_build::IndexBuild};
 use crate::{
     bfs::{
-        frontier::Graph,
+        graph::Graph,
         landmarks::{LandmarkJoin, Landmarks},
         stored_map::{MapBuilder, StoredMap},
     },

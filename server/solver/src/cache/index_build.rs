@@ -8,7 +8,7 @@ use super::{
     build::{Build, Product, Step},
 };
 use crate::{
-    bfs::frontier::Graph,
+    bfs::graph::Graph,
     index::{DistanceIndex, Plan, Steps},
     memory::{Lease, Leased, Memory},
 };

@@ -11,7 +11,9 @@
 
 pub mod admission;
 mod build;
+mod credit;
 mod endpoint_costs;
+mod forecast;
 mod index_build;
 
 use std::{
@@ -32,7 +34,7 @@ use self::{
     build::{Build, Product, Step},
 };
 use crate::{
-    bfs::{frontier::Graph, landmarks::Landmarks, stored_map::StoredMap},
+    bfs::{graph::Graph, landmarks::Landmarks, stored_map::StoredMap},
     board::{Case, Moves, Square},
     index::DistanceIndex,
     memory::{Lease, Leased, Memory},
@@ -119,7 +121,7 @@ impl Cache {
 
     /// Does a step of the build if some cases, which are about to be searched, would gain by it.
     pub fn build_step_for(&self, graph: Graph, upcoming: &[Case]) -> Option<bool> {
-        let is_worth_it = |state: &mut State| state.policy.is_first_due_worth_waiting_for(upcoming);
+        let is_worth_it = |state: &mut State| state.policy.is_worth_building_before(upcoming);
         self.update(graph, is_worth_it).then(|| self.build_step(graph))?
     }
 

@@ -47,14 +47,14 @@ pub fn least_sum(labels: [Label; 2], shared: usize) -> Option<u32> {
     /// A window on these numbers raises the unshared entries of the last block to [`FAR`].
     static FLOORS: [[i16; BLOCK]; 2] = [[0; BLOCK], [FAR; BLOCK]];
 
-    let last = (shared - 1) / BLOCK;
-    let labels = labels.map(|label| label.first_blocks(last + 1));
+    let last_block = (shared - 1) / BLOCK;
+    let labels = labels.map(|label| label.first_blocks(last_block + 1));
     let least_of = |[a, b, c, d]: Vectors| a.min(b).min(c.min(d));
 
-    let floors = vectors(&FLOORS.as_flattened()[(last + 1) * BLOCK - shared..]);
-    let last_sums = sums(labels, last);
+    let floors = vectors(&FLOORS.as_flattened()[(last_block + 1) * BLOCK - shared..]);
+    let last_sums = sums(labels, last_block);
     let mut least = least_of(array::from_fn(|at| last_sums[at].max(floors[at])));
-    for block in 0..last {
+    for block in 0..last_block {
         least = least.min(least_of(sums(labels, block)));
     }
     let least = least.reduce_min();

@@ -56,8 +56,8 @@ impl Labelling {
             pace.for_each(0..cell.squares, |place| slots.push(Slot::new(number, place))).await;
         }
         let mut places = vec![0; count];
-        let place = |(place, &vertex): (usize, &Vertex)| places[vertex as usize] = narrow(place);
-        pace.for_each(order.iter().enumerate(), place).await;
+        let invert = |(at, &vertex): (usize, &Vertex)| places[vertex as usize] = narrow(at);
+        pace.for_each(order.iter().enumerate(), invert).await;
         let (mut neighbours, mut is_odd) = (Vec::with_capacity(count), Vec::with_capacity(count));
         let renumber = |&vertex: &Vertex| {
             neighbours.push(graph.neighbours[vertex as usize].map(|to| places[to as usize]));

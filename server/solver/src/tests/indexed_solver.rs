@@ -114,7 +114,7 @@ fn landmarks_make_way_for_an_index_that_needs_their_memory() {
     let (board, mut rng) = rooms(130);
     let is_enough =
         |&limit: &usize| Fixture::with_memory(&board, KNIGHT, limit).solver.build_index();
-    let least = (1..).map(|steps| steps << 18).find(is_enough).unwrap();
+    let least = (1..100).map(|steps| steps << 18).find(is_enough).unwrap();
     let mut fixture = Fixture::with_memory(&board, KNIGHT, least);
     let allocated = allocation_counter::measure(|| {
         assert!(ask_until_indexed(&mut fixture, &board, &mut rng));

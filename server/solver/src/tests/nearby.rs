@@ -71,9 +71,9 @@ fn every_answer_is_exact_as_squares_are_blocked_and_opened() {
                     3 => assert!(solver.build_index()),
                     6 => {
                         let start = board.random_open_square(&mut rng);
-                        (0..300).for_each(|_| {
-                            _ = solver.distance(start, board.random_open_square(&mut rng))
-                        });
+                        for _ in 0..300 {
+                            solver.distance(start, board.random_open_square(&mut rng)).unwrap();
+                        }
                     }
                     _ => {}
                 }

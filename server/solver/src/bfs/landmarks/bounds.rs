@@ -13,10 +13,7 @@ use super::{
     packed_landmarks::{PackedEndpoint, PackedLandmarks},
 };
 use crate::{
-    bfs::{
-        frontier::{Bfs, Graph},
-        stored_map,
-    },
+    bfs::{frontier::Bfs, graph::Graph, stored_map},
     board::Case,
 };
 

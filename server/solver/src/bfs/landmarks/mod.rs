@@ -18,7 +18,7 @@ use wide::{i16x16, u16x16};
 pub use self::bounds::Bounds;
 use self::packed_landmarks::PackedLandmarks;
 use super::{
-    frontier::Graph,
+    graph::Graph,
     stored_map::{StoredMap, Table},
 };
 use crate::{

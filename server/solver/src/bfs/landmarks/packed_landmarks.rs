@@ -11,7 +11,8 @@ use wide::{u8x16, u16x8, u16x16};
 use super::{GROUP, MAX_GROUPS, MoveRanges, UnpackedLandmarks};
 use crate::{
     bfs::{
-        frontier::{Bfs, Graph},
+        frontier::Bfs,
+        graph::Graph,
         stored_map::{self, SQUARES_PER_TILE},
     },
     board::Square,
