@@ -29,36 +29,34 @@ use crate::{
 /// The size of the library's cache and of the server's, by default.
 const DEFAULT_CACHE: usize = 256 << 20;
 
-/// A server with one worker gets a million pairs on a board that it has not seen, and then batches
-/// of pairs that it has not seen.
+/// The most cases that the peer is timed on. It takes hundreds of times as long over each.
+const PEER_SAMPLE: usize = 10_000;
+
+/// A server with one worker gets a million pairs on a board that it has not seen, and then more. No
+/// pair is asked twice, so the CPU's cache does not flatter the index.
 pub fn beside_a_queue_in_c() {
-    const COLD: u32 = 1_000_000;
-    const WARM: u32 = 10_000;
     let queue = QueueInC::compile();
     for (side, rounds) in [(130, 9), (320, 3)] {
         for (name, layout) in STRUCTURED {
             let (mut remote, mut rng) = (Remote::start("auto", "1"), Rng::with_seed(1));
             let board = layout(side, &mut rng);
-            let bitmap = api::with_bitmap(&board);
-            let mut solve =
-                |cases: &[Case]| remote.solve(&api::on(bitmap.clone(), KNIGHT, api::batch(cases)));
-
-            let cases = random_pairs(&board, COLD as usize, &mut rng);
-            let (times, answers): (Vec<_>, Vec<_>) = cases.chunks(50_000).map(&mut solve).unzip();
-            let (cold, sample) = (times.iter().sum::<Duration>(), (COLD / WARM) as usize);
-            let sampled: Vec<Case> = cases.into_iter().step_by(sample).collect();
-            let (peer, expected) = queue.solve(&board, &sampled);
-            assert!(answers.into_iter().flatten().step_by(sample).eq(expected));
-            let work = format!("a case of the first 1,000,000 on {name}, {side}x{side}");
-            speed_row(&work, cold / COLD, "a queue BFS in C", peer / WARM);
-
-            let round = |_| {
-                let cases = random_pairs(&board, WARM as usize, &mut rng);
-                let (ours, peer) = (solve(&cases), queue.solve(&board, &cases));
-                assert!(ours.1 == peer.1, "the answers are wrong");
-                (ours.0 / WARM, peer.0 / WARM)
+            let mut time_each_case = |count: usize| {
+                let cases = random_pairs(&board, count, &mut rng);
+                let solve = |cases: &[Case]| {
+                    remote.solve(&api::on(api::with_bitmap(&board), KNIGHT, api::batch(cases)))
+                };
+                let (times, answers): (Vec<_>, Vec<_>) = cases.chunks(20_000).map(solve).unzip();
+                let step = count / PEER_SAMPLE;
+                let sample: Vec<Case> = cases.into_iter().step_by(step).collect();
+                let (peer, expected) = queue.solve(&board, &sample);
+                assert!(answers.into_iter().flatten().step_by(step).eq(expected));
+                (times.iter().sum::<Duration>() / count as u32, peer / PEER_SAMPLE as u32)
             };
-            let (ours, peer) = (0..rounds).map(round).unzip();
+
+            let (ours, peer) = time_each_case(1_000_000);
+            let work = format!("a case of the first 1,000,000 on {name}, {side}x{side}");
+            speed_row(&work, ours, "a queue BFS in C", peer);
+            let (ours, peer) = (0..rounds).map(|_| time_each_case(500_000)).unzip();
             speed_row("a case after those", median(ours), "a queue BFS in C", median(peer));
         }
     }

@@ -171,21 +171,23 @@ impl Search<'_> {
         }
     }
 
-    /// With nothing else in its loop, the index has the labels of several cases on their way from
-    /// memory at once.
+    /// Answers what the index can, and then searches for the rest.
     fn solve_run(&mut self, batch: &Batch, run: Range<usize>) {
-        let index = self.solver.cache.as_ref().map(Cache::index);
-        let index = index.as_deref().and_then(Option::as_deref);
-        for at in run {
-            if let Some(moves) = index.and_then(|index| index.look_up(batch.cases[at].ends())) {
-                batch.set_outcome(at, Ok(moves));
-                self.workspace.cases += 1;
-                self.workspace.cache_hits += 1;
-            } else {
-                let upcoming = batch.cases.get(at + 1..batch.ungrouped).unwrap_or(&[]);
-                self.solve_case(batch, at, upcoming);
-                self.help_to_build(upcoming);
-            }
+        if let Some(index) =
+            self.solver.cache.as_ref().map(Cache::index).as_deref().and_then(Option::as_ref)
+        {
+            index.look_up_all(&batch.cases[run.clone()], |at, found| {
+                if let Some(moves) = found {
+                    batch.set_outcome(run.start + at, Ok(moves));
+                    self.workspace.cases += 1;
+                    self.workspace.cache_hits += 1;
+                }
+            });
+        }
+        for at in run.filter(|&at| !batch.is_answered(at)) {
+            let upcoming = batch.cases.get(at + 1..batch.ungrouped).unwrap_or(&[]);
+            self.solve_case(batch, at, upcoming);
+            self.help_to_build(upcoming);
         }
     }
 

@@ -5,9 +5,11 @@
 //! written out. Each square stores *offsets*: its own distances, less the anchor's, plus
 //! [`CELL_RADIUS`].
 
-use std::array;
+use std::{array, hint};
 
 use wide::{i16x8, u16x8};
+
+use crate::board::Moves;
 
 /// The most moves from a cell's anchor to its other squares. Offsets are then from 0 to 14.
 pub const CELL_RADIUS: u16 = 7;
@@ -37,13 +39,40 @@ pub struct Label<'a> {
     pub offsets: &'a [Offsets],
 }
 
+/// The labels of a case's two squares.
+#[derive(Clone, Copy)]
+pub struct LabelPair<'a> {
+    pub labels: [Label<'a>; 2],
+    /// How many entries they have for the same hubs, which come first.
+    pub shared: usize,
+}
+
+impl LabelPair<'_> {
+    /// The fewest moves between the squares, or `None` if they are over [`MAX_SUM`].
+    #[inline]
+    pub fn moves(self) -> Option<Moves> {
+        // Squares with no region in common are in different parts of the board.
+        if self.shared == 0 { Some(None) } else { least_sum(self.labels, self.shared).map(Some) }
+    }
+
+    /// Brings the ends of what [`Self::moves`] reads into the CPU's cache, and leaves the rest to the
+    /// CPU's own prefetching. It reads them, since safe Rust has no prefetch instruction.
+    #[inline]
+    pub fn prefetch(&self) {
+        let last = self.shared.saturating_sub(1) / BLOCK;
+        for Label { anchor, offsets } in self.labels {
+            hint::black_box([0, last].map(|block| (anchor[block].0[0], offsets[block])));
+        }
+    }
+}
+
 /// A number for each entry of a block.
 type Vectors = [i16x8; BLOCK / 8];
 
 /// The least sum of two labels' distances over their first `shared` entries, of which there must be
 /// at least one. Returns `None` if that sum is over [`MAX_SUM`].
 #[inline]
-pub fn least_sum(labels: [Label; 2], shared: usize) -> Option<u32> {
+fn least_sum(labels: [Label; 2], shared: usize) -> Option<u32> {
     /// A window on these numbers raises the unshared entries of the last block to [`FAR`].
     static FLOORS: [[i16; BLOCK]; 2] = [[0; BLOCK], [FAR; BLOCK]];
 

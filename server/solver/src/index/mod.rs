@@ -29,14 +29,17 @@ mod steps;
 mod strip;
 
 use self::{
-    block::{BLOCK, Distances, Label, Offsets},
+    block::{BLOCK, Distances, Label, LabelPair, Offsets},
     dissection::{Dissection, MAX_CELL},
     graph::{BLOCKED, MoveGraph, Vertex, narrow},
     range_min::RangeMin,
     steps::Pace,
 };
 pub use self::{plan::Plan, steps::Steps};
-use crate::board::{BoardSize, Moves, Square};
+use crate::board::{BoardSize, Case, Moves, Square};
+
+/// The cases whose labels are fetched together. They must all stay in the fastest CPU cache.
+const FETCHED_TOGETHER: usize = 32;
 
 /// The label of every open square of one board, for one piece.
 #[derive(Debug)]
@@ -71,6 +74,29 @@ impl DistanceIndex {
     /// the moves are too many for the entries to tell: more than 32,752.
     #[inline]
     pub fn look_up(&self, ends: [Square; 2]) -> Option<Moves> {
+        self.find_labels(ends)?.moves()
+    }
+
+    /// Gives `answer` the position of each case and the result of [`Self::look_up`] for it, in order.
+    ///
+    /// A look-up mostly waits for memory. Here the labels of several cases are fetched together before
+    /// any is compared, so that their waits overlap.
+    pub fn look_up_all(&self, cases: &[Case], mut answer: impl FnMut(usize, Option<Moves>)) {
+        for (first, cases) in (0..).step_by(FETCHED_TOGETHER).zip(cases.chunks(FETCHED_TOGETHER)) {
+            let mut pairs = [None; FETCHED_TOGETHER];
+            for (pair, case) in pairs.iter_mut().zip(cases) {
+                *pair = self.find_labels(case.ends());
+            }
+            pairs.iter().flatten().for_each(LabelPair::prefetch);
+            for (at, pair) in (first..).zip(&pairs[..cases.len()]) {
+                answer(at, pair.and_then(LabelPair::moves));
+            }
+        }
+    }
+
+    /// Returns `None` if a square is blocked.
+    #[inline]
+    fn find_labels(&self, ends: [Square; 2]) -> Option<LabelPair<'_>> {
         let slots = ends.map(|end| {
             let (x, y) = end.indices();
             Slot(self.slots[y * self.size.width() + x])
@@ -84,11 +110,7 @@ impl DistanceIndex {
         } else {
             self.shared.least(a.min(b) + 1..a.max(b) + 1) as usize
         };
-        // Squares with no region in common are in different parts of the board.
-        if shared == 0 {
-            return Some(None);
-        }
-        block::least_sum(slots.map(|slot| self.label(slot)), shared).map(Some)
+        Some(LabelPair { labels: slots.map(|slot| self.label(slot)), shared })
     }
 
     /// Whether [`Self::look_up`] is sure to answer for any two open squares.
