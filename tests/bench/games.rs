@@ -47,7 +47,9 @@ fn best_row<const N: usize>(work: &str, ours: Duration, names: [&str; N], peers:
 
 fn within_three_moves(board: &Board, solver: &Solver, starts: &[Xy]) {
     let sorted = |(time, mut answers): (Duration, Vec<Vec<(Xy, u32)>>)| {
-        answers.iter_mut().for_each(|squares| squares.sort_unstable());
+        for squares in &mut answers {
+            squares.sort_unstable();
+        }
         (time, answers)
     };
     let mut ours = || {

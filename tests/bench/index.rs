@@ -30,13 +30,13 @@ use crate::{
 const DEFAULT_CACHE: usize = 256 << 20;
 
 /// The most cases that the peer is timed on. It takes hundreds of times as long over each.
-const PEER_SAMPLE: usize = 10_000;
+const PEER_SAMPLE: usize = 5000;
 
 /// A server with one worker gets a million pairs on a board that it has not seen, and then more. No
 /// pair is asked twice, so the CPU's cache does not flatter the index.
 pub fn beside_a_queue_in_c() {
     let queue = QueueInC::compile();
-    for (side, rounds) in [(130, 9), (320, 3)] {
+    for (side, rounds) in [(130, 5), (320, 3)] {
         for (name, layout) in STRUCTURED {
             let (mut remote, mut rng) = (Remote::start("auto", "1"), Rng::with_seed(1));
             let board = layout(side, &mut rng);
