@@ -1,4 +1,5 @@
-//! The solver, by direct calls and through a one-worker server, beside other searches.
+//! The solver, by direct calls and through a one-worker server, beside other searches. Each round
+//! has a board that the server has not seen, unless the board is open.
 
 use std::{thread, time::Duration};
 
@@ -80,7 +81,11 @@ pub fn beside_textbook() {
             || work.solve(|start, target| work.board.distance(KNIGHT, start, target));
         let [auto, search, textbook] = race(
             rounds,
-            [&mut || auto.solve(&work.request), &mut || search.solve(&work.request), &mut textbook],
+            [
+                &mut || auto.solve(&api::cold(&work.request)),
+                &mut || search.solve(&api::cold(&work.request)),
+                &mut textbook,
+            ],
         );
         speed_row(
             &format!("a case on {side}x{side}, a fifth blocked"),
@@ -119,9 +124,7 @@ pub fn beside_pathfinding() {
             );
             length(found.map(|(route, _)| route))
         };
-        let is_blocked = |at: knight_solver::Square| !board.is_open((at.x, at.y));
-        let own_board =
-            knight_solver::Board::from_fn(board.width, board.height, is_blocked).unwrap();
+        let own_board = solver_board(board);
         // Each round has a new solver, so it pays for its own bitboard and maps.
         let mut directly = || {
             timed(|| {
@@ -137,7 +140,7 @@ pub fn beside_pathfinding() {
             5,
             [
                 &mut directly,
-                &mut || remote.solve(&work.request),
+                &mut || remote.solve(&api::cold(&work.request)),
                 &mut || work.solve(|start, target| length(bfs(&start, next, |&at| at == target))),
                 &mut || {
                     work.solve(|start, target| {
@@ -174,6 +177,11 @@ pub fn two_workers() {
         race(21, [&mut || two.solve(&whole), &mut || one.solve(&whole), &mut apart]);
     speed_row("20,000 cases, `--solver search`, two workers", two, "one worker", one);
     speed_row("the same", two, "two one-worker servers, half each", apart);
+}
+
+pub fn solver_board(board: &Board) -> knight_solver::Board {
+    let is_blocked = |at: knight_solver::Square| !board.is_open((at.x, at.y));
+    knight_solver::Board::from_fn(board.width, board.height, is_blocked).unwrap()
 }
 
 pub fn on_open_plane(from: Xy, to: Xy) -> u32 {

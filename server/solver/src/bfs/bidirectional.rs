@@ -9,7 +9,8 @@
 //! pruning can change that.
 
 use super::{
-    frontier::{Bfs, Graph},
+    frontier::Bfs,
+    graph::Graph,
     landmarks::Bounds,
     pruning::{Corridor, Pruning},
     route::{self, DepthLabels},
@@ -173,7 +174,7 @@ impl<'a> BidirectionalSearch<'a> {
         }
         match pruning {
             Pruning::ByMap(_, map) if map.source() == self.case.start => {
-                return map.route(self.graph, self.case, moves).map(Solution::from);
+                return Ok(map.route(self.graph, self.case, moves).into());
             }
             Pruning::ByMap(..) => _ = self.search(pruning, moves, Direction::Forward)?,
             _ if has_visited(self, VisitedRoutes::All) => {}

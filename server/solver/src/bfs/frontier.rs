@@ -8,63 +8,8 @@
 
 use std::mem;
 
-use super::{
-    bitboard::{Bitboard, TileMask, Tiling},
-    moves,
-    slots::SparseSlots,
-};
-use crate::board::{BoardSize, Leaper, Square};
-
-/// The graph to search: a piece on a board.
-#[derive(Clone, Copy, Debug)]
-pub struct Graph<'a> {
-    pub tiling: Tiling,
-    /// An open board can do without, and use [`Tiling::on_board`] instead.
-    bitboard: Option<&'a Bitboard>,
-    pub leaper: Leaper,
-}
-
-impl<'a> Graph<'a> {
-    /// The bitboard, if there is one, must be of this size.
-    pub fn new(size: BoardSize, bitboard: Option<&'a Bitboard>, leaper: Leaper) -> Self {
-        Self { tiling: Tiling::of(size), bitboard, leaper }
-    }
-
-    /// The number of tiles that a distance map has entries for.
-    pub fn slots(self) -> usize {
-        self.sparse_slots().map_or(self.tiling.tiles(), SparseSlots::count)
-    }
-
-    /// About how much work a search of the whole board takes. A knight's frontier passes each tile two
-    /// or three times, and longer legs scatter it more.
-    pub fn map_work(self) -> u64 {
-        u64::from(self.leaper.long_leg().clamp(2, 16)) * self.slots() as u64
-    }
-
-    /// Where a distance map keeps the entries of a tile that has an open square.
-    #[inline]
-    pub fn slot(self, tile: usize) -> usize {
-        self.sparse_slots().map_or(tile, |slots| slots.slot(tile))
-    }
-
-    #[inline]
-    fn sparse_slots(self) -> Option<&'a SparseSlots> {
-        self.bitboard?.sparse_slots()
-    }
-
-    /// Whether a square of the board can be landed on.
-    #[inline]
-    pub fn is_open(self, square: Square) -> bool {
-        let TileMask { tile, bits } = self.mask(square);
-        self.bitboard.is_none_or(|bitboard| bitboard.open()[tile] & bits != 0)
-    }
-
-    /// A square's tile and bit, in the grid of its parity.
-    #[inline]
-    pub fn mask(self, square: Square) -> TileMask {
-        self.tiling.mask(square, self.leaper.parity(square))
-    }
-}
+use super::{bitboard::TileMask, graph::Graph, moves};
+use crate::board::{Leaper, Square};
 
 /// The state of a search with one or two frontiers. Side 0 grows from the start, and side 1 from
 /// the target. The buffers only grow, so a warm search does not allocate.

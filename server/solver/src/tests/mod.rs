@@ -3,8 +3,11 @@
 mod admission;
 mod batches;
 mod cache;
+mod index;
+mod indexed_solver;
 mod landmarks;
 mod library;
+mod nearby;
 mod piece;
 mod properties;
 
@@ -73,6 +76,7 @@ impl Fixture {
     }
 
     fn build(&mut self) {
+        self.maps_built += std::mem::take(&mut self.workspace.items_built);
         while let Some(is_complete) = self.solver.build_step() {
             self.maps_built += u64::from(is_complete);
         }
