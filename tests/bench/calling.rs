@@ -50,6 +50,7 @@ pub fn plain_batch() {
     time_row(work, plain, "on a stream", stream);
 }
 
+/// The CPU time of the client and the server together.
 pub fn flags() {
     let (folder, server) = (TempDir::new().unwrap(), Server::start(&[]));
     let [input, output] = ["input", "output"].map(|name| folder.path().join(name));
@@ -73,6 +74,8 @@ pub fn flags() {
     time_row("the same with `--compress`", compressed, "without", plain);
 }
 
+/// The client's peak resident memory. One replica is behind a slow link, and the other is cut off
+/// again and again.
 pub fn troubled_replicas() {
     let server = Server::start(&[]);
     let slow = Relay::narrow(&server.address, 200_000);

@@ -116,6 +116,7 @@ pub fn of_shortcuts() {
     }
 }
 
+/// The server is at its `--max-streams`, so it refuses every call that is timed.
 pub fn of_refusals() {
     const CALLS: u32 = 3000;
     let runtime = Runtime::new().unwrap();

@@ -25,6 +25,7 @@ use crate::{
 const LONG_LEAPER: Xy = (100, 151);
 const SEARCHES: &str = "knight_pool_searches_total";
 
+/// Wall time, with default settings unless a row says otherwise.
 pub fn beside_busy_neighbours() {
     let runtime = Runtime::new().unwrap();
     batch_beside_a_heavy_batch(&runtime);
@@ -150,6 +151,8 @@ fn routes_at_once(runtime: &Runtime) {
     row("400 `SolveOne` routes at once on 1000x1000", &format!("{refused} refused"), "", "", "");
 }
 
+/// Resident memory. A container's budget is the 256 MiB that the program chooses under a limit of
+/// 512 MiB. No real container is used, and many of the calls are refused.
 pub fn memory_of_bursts() {
     let (runtime, rng) = (Runtime::new().unwrap(), &mut Rng::with_seed(1));
     let board = Board::scattered(4096, 4096, 0.2, rng);

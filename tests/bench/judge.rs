@@ -54,6 +54,7 @@ pub fn pairs() {
     time_row("2,000,000 lines of pairs, open board", pairs, "2,000,000 judge cases", judge);
 }
 
+/// Whole processes, file to file, with the server already running.
 pub fn bad_cases() {
     const CASES: usize = 200_000;
     let (folders, server) = ([(); 2].map(|()| TempDir::new().unwrap()), Server::start(&[]));
@@ -94,6 +95,7 @@ pub fn bad_cases() {
     time_row("200,000 bad cases", bad, "2,000,000 judge cases", good);
 }
 
+/// Whole processes, so this is mostly start-up. The C program only prints the three answers.
 pub fn sample() {
     let folder = TempDir::new().unwrap();
     let folder = folder.path();

@@ -64,6 +64,7 @@ fn ghz(config: &str, address: &str, flags: &[&str]) -> Report {
     }
 }
 
+/// ghz is the bottleneck here, so the rate says little about the server. It reads no answers.
 pub fn beside_echo() {
     if Command::new("ghz").arg("--version").output().is_err() {
         return row("ghz", "not run: ghz is not on PATH", "", "", "");

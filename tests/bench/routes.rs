@@ -16,6 +16,7 @@ use crate::{
     sharing::{checked, random_pairs},
 };
 
+/// Every route is checked move by move. A relay counts the bytes, HTTP/2 framing included.
 pub fn among_blocked_squares() {
     let (folder, new_server) = (TempDir::new().unwrap(), || Server::start(&["--workers", "1"]));
     let (folder, mut rng) = (folder.path(), Rng::with_seed(1));
@@ -54,6 +55,7 @@ pub fn among_blocked_squares() {
     row("sent for those routes", &sent, "one board", &bitmap, &format!("{ratio:.2} of it"));
 }
 
+/// Each route is a request of its own. This row's ratio is the least steady between runs.
 pub fn of_judge_cases() {
     let server = Server::start(&[]);
     let [(few, few_cases), (many, many_cases)] = [100_000, 2_000_000].map(|count| {

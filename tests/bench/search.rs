@@ -72,6 +72,8 @@ impl Workload {
     }
 }
 
+/// knight's time includes gRPC and preparing the board. The peer is a queue BFS that stops at the
+/// target, and is called directly.
 pub fn beside_textbook() {
     let (mut auto, mut search) = (Remote::start("auto", "1"), Remote::start("search", "1"));
     for (side, count, rounds) in [(300, 1000, 5), (3000, 50, 3)] {
@@ -97,6 +99,8 @@ pub fn beside_textbook() {
     }
 }
 
+/// `astar` is guided by the distance on the open plane. Direct calls have a new `Solver` each
+/// round, so they pay for its bitboard and maps.
 pub fn beside_pathfinding() {
     const COUNT: u32 = 200;
     let (mut remote, mut rng) = (Remote::start("auto", "1"), Rng::with_seed(1));
@@ -158,6 +162,7 @@ pub fn beside_pathfinding() {
     }
 }
 
+/// Two servers that share nothing show what a second core can give.
 pub fn two_workers() {
     let cases = random_cases(20_000);
     let (whole, [first, second]) =

@@ -34,6 +34,8 @@ pub fn checked<T: PartialEq>((time, answers): (Duration, T), expected: &T) -> (D
     (time, ())
 }
 
+/// The peer is `MapDistances` of the same board, read to its end. Answers are checked against the
+/// textbook BFS.
 pub fn beside_one_map() {
     let mut rng = Rng::with_seed(1);
     let board = Board::scattered(1000, 1000, 0.5, &mut rng);
@@ -139,6 +141,7 @@ pub fn beside_a_queue_in_c() {
     }
 }
 
+/// Each piece gets the same random pairs.
 pub fn leapers() {
     let board = Board::open(300, 300);
     let cases = random_pairs(&board, 5000, &mut Rng::with_seed(1));

@@ -10,6 +10,7 @@ use crate::measure::{mebibytes, row};
 
 const CALLERS: usize = 50;
 
+/// Peak resident memory. Each stalled caller has a connection of its own.
 pub fn memory() {
     let runtime = Runtime::new().unwrap();
     let [bytewise, whole] = [1, 16 * 1024].map(|frame| runtime.block_on(peak(frame)));

@@ -12,6 +12,7 @@ use crate::{
 
 const NOTES: [&str; 4] = ["north depot", "late", "", "\"fragile, keep dry\""];
 
+/// Whole processes, file to file, with the server already running.
 pub fn beside_judge_input() {
     let (folders, server) = ([(); 2].map(|()| TempDir::new().unwrap()), Server::start(&[]));
     let [as_judge, as_table] = folders.each_ref().map(TempDir::path);
