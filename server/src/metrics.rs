@@ -90,8 +90,8 @@ impl PoolMetrics {
                 "Cases and maps that workers have answered, bad cases apart",
             ),
             // These two were released under the name of the flood fill that builds a distance map.
-            maps_built: counter("floods", "Distance maps built for the cache"),
-            cache_hits: counter("flood_answers", "Cases answered by cached distance maps alone"),
+            maps_built: counter("floods", "Distance maps and indexes built for the cache"),
+            cache_hits: counter("flood_answers", "Cases that the cache answered with no search"),
         }
     }
 }

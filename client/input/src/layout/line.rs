@@ -7,6 +7,7 @@ use crate::{
     options::Format,
     record::{Splitters, delimiters_in},
     squares,
+    table::{Columns, names},
 };
 
 /// A count and a case. No title starts with so many numbers.
@@ -81,10 +82,14 @@ impl Line {
             return is_on_chessboard(&self.words[0]) || self.is_pair();
         }
         let pieces = || self.text.split(|it: char| !it.is_ascii_alphanumeric());
+        let squares = pieces().filter(|piece| squares::starts_within(piece, 26 * 27)).count();
+        // The column names `x1 y1 x2 y2` are spelled like squares of a wide board.
+        let columns = Columns::new(&names::roles(&self.words, format.only_endpoint()), format);
+        let names_coordinates = columns.is_ok_and(|columns| columns.has_coordinates());
         starts_with(|it| it == '#')
             || self.is_case(format, &[])
             || pieces().any(is_on_chessboard)
-            || pieces().filter(|piece| squares::starts_within(piece, 26 * 27)).count() > 1
+            || (squares > 1 && !names_coordinates)
             || pieces().filter(|piece| piece.parse::<u32>().is_ok()).count() > 1
     }
 
