@@ -130,9 +130,9 @@ impl Boards {
         let bitboard_bytes = self.options.bitboard_bytes(board);
         let bytes = board.bytes() + bitboard_bytes + Solver::BOOKKEEPING_BYTES;
         let Some(reservation) = self.reserve(bytes, Need::Board { bytes }) else {
-            let for_board = reserve(board.bytes() + size_of::<SharedSolver>())?;
-            let payer =
-                Payer::Call { _board: for_board, bitboard: OnceLock::new(), bitboard_bytes };
+            let for_board = reserve(board.bytes())?;
+            let solver_bytes = bitboard_bytes + size_of::<SharedSolver>();
+            let payer = Payer::Call { _board: for_board, solver: OnceLock::new(), solver_bytes };
             let solver = Solver::with_options(board, piece.leaper, self.options, None);
             return Ok(SharedSolver::new(solver, key, payer).into());
         };

@@ -27,8 +27,8 @@ pub enum Payer {
     /// The cache pays for the board and for its bitboard.
     Cache(Reservation),
     /// The cache had no room, so the solver serves one call. That call pays for the board at once,
-    /// and for the bitboard before its first search.
-    Call { _board: Reservation, bitboard: OnceLock<Reservation>, bitboard_bytes: usize },
+    /// and for the solver and its bitboard before its first search.
+    Call { _board: Reservation, solver: OnceLock<Reservation>, solver_bytes: usize },
 }
 
 /// The building that a solver's searches have paid for. A solver has one of these at a time, and it
@@ -54,16 +54,14 @@ impl SharedSolver {
     /// The memory that a call must give to [`Self::pay`] before it searches.
     pub fn unpaid_bytes(&self) -> usize {
         match &self.payer {
-            Payer::Call { bitboard, bitboard_bytes, .. } if bitboard.get().is_none() => {
-                *bitboard_bytes
-            }
+            Payer::Call { solver, solver_bytes, .. } if solver.get().is_none() => *solver_bytes,
             _ => 0,
         }
     }
 
     pub fn pay(&self, from: &mut Reservation) {
-        if let Payer::Call { bitboard, bitboard_bytes, .. } = &self.payer {
-            bitboard.get_or_init(|| from.split(*bitboard_bytes));
+        if let Payer::Call { solver, solver_bytes, .. } = &self.payer {
+            solver.get_or_init(|| from.split(*solver_bytes));
         }
     }
 

@@ -91,6 +91,9 @@ impl Handler {
         answer: &mut v1::BatchAnswer,
     ) -> Result<(), Status> {
         let boards = self.group_by_board(rules, columns, indices)?;
+        for board in boards.iter().filter(|board| board.solver.unpaid_bytes() > 0) {
+            self.memory.reserve(Cost::NOTHING, Some(&board.solver)).await?;
+        }
         let parts = boards.last().map_or(0, |last| last.first_part + last.batch.parts());
         // The job shares the memory, since it may outlast a call that is cancelled.
         let boards = Arc::new(reservation.attach(boards));

@@ -39,6 +39,8 @@ pub struct Cost {
 }
 
 impl Cost {
+    pub const NOTHING: Self = Self { held_bytes: 0, message_bytes: 0 };
+
     /// A single case's answer, with a route of this many squares.
     pub fn single(route_squares: usize) -> Self {
         Self::of_answer(route_squares * ROUTE_SQUARE_BYTES, 0)
@@ -97,7 +99,7 @@ impl CallMemory {
         Self { call, is_reading_ahead: false.into(), is_waiting_for_turn: false.into() }
     }
 
-    /// Reserves a cost, and pays for the bitboard of `solver` if the cache does not. An error is the
+    /// Reserves a cost, and pays for `solver` if the cache does not. An error is the
     /// status that the call must end with.
     pub async fn reserve(
         &self,

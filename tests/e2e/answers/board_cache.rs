@@ -34,10 +34,9 @@ fn numbered(number: i32) -> v1::Board {
 
 const NEAR: Case = (0, (0, 0), (7, 0));
 
-fn wait_for_builds(server: &Server) {
-    let is_idle =
-        || server.metric("knight_pool_queue_depth") + server.metric("knight_pool_busy_w") == 0;
-    wait_until("the pool is idle", || is_idle() && is_idle());
+fn is_idle(server: &Server) -> bool {
+    let jobs = || server.metric("knight_pool_queue_depth") + server.metric("knight_pool_busy_w");
+    jobs() == 0 && jobs() == 0
 }
 
 /// Asks from one start to random squares until a map has been built for it.
@@ -77,7 +76,7 @@ async fn calls_from_one_depot_stop_searching() {
             let answer = ask(&stub, &id, (0, (240, 240), target)).await.unwrap();
             assert_eq!(answer.moves(), distances[board.index(target)]);
         }
-        wait_for_builds(&server);
+        wait_until("the pool is idle", || is_idle(&server));
         *searches = server.metric(SEARCHES);
     }
     assert!(searches[0] == searches[1] && server.metric(MAP_ANSWERS) > 100, "{searches:?}");
@@ -192,10 +191,12 @@ async fn a_call_is_answered_while_a_map_is_built_by_the_only_worker() {
     let request = |y| on(corridor.clone(), (0, 1), single((0, (0, 0), (0, y))));
     let server = Server::start(&["--workers", "1", "--work-budget", "4GiB"]);
     let mut stub = server.connect().await;
-    while server.metric(BYTES) < 100 << 20 {
+    let (mut other, is_building) = (server.connect().await, || server.metric(BYTES) > 100 << 20);
+    while !is_building() {
         assert_eq!(solve_single(&mut stub, request(16_000_000)).await.moves, Some(16_000_000));
+        wait_until("any build has begun", || is_building() || is_idle(&server));
     }
-    assert_eq!(solve_single(&mut stub, request(9)).await.moves, Some(9));
+    assert_eq!(solve_single(&mut other, request(9)).await.moves, Some(9));
     assert_eq!(server.metric(MAPS_BUILT), 0);
 }
 

@@ -209,7 +209,7 @@ async fn a_request_that_fits_alone_waits_for_the_answers_before_it() {
 async fn answers_that_wait_behind_a_search_count_against_the_budget() {
     const RESERVED: &str = "knight_work_reserved_bytes";
     let (batches, cases) = (16, 65_536);
-    let server = Server::start(&["--workers", "1", "--solver", "search"]);
+    let server = Server::start(&["--workers", "1"]);
     let call = OpenCall::sending(&mut server.connect().await, heavy_batch()).await;
     server.wait_for_metric("knight_pool_searches_total", |searches| searches > 0);
     let before = server.metric(RESERVED);
