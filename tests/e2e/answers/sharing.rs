@@ -207,7 +207,6 @@ async fn a_request_that_fits_alone_waits_for_the_answers_before_it() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn answers_that_wait_behind_a_search_count_against_the_budget() {
-    const RESERVED: &str = "knight_work_reserved_bytes";
     let (batches, cases) = (16, 65_536);
     let server = Server::start(&["--workers", "1"]);
     let call = OpenCall::sending(&mut server.connect().await, heavy_batch()).await;
