@@ -9,6 +9,7 @@ use knight_tests::{
     api::*,
     client, layouts,
     oracle::{Board, KNIGHT, Xy},
+    wait_until,
 };
 use tonic::Code;
 use tonic_types::StatusExt;
@@ -211,13 +212,17 @@ async fn answers_that_wait_behind_a_search_count_against_the_budget() {
     let server = Server::start(&["--workers", "1"]);
     let call = OpenCall::sending(&mut server.connect().await, heavy_batch()).await;
     server.wait_for_metric("knight_pool_searches_total", |searches| searches > 0);
-    let before = server.metric(RESERVED);
+    let calls_bytes = || {
+        let reserved = server.metric("knight_work_reserved_bytes");
+        reserved.saturating_sub(server.metric("knight_board_cache_bytes"))
+    };
+    let before = calls_bytes();
 
     for _ in 0..batches {
         call.requests.send(batch(&vec![EASY; cases as usize])).unwrap();
     }
     server.wait_for_metric("knight_cases_total", |answered| answered == batches * cases);
-    assert!(server.metric(RESERVED) >= before + batches * cases * 4);
+    wait_until("the answers are reserved", || calls_bytes() >= before + batches * cases * 4);
 }
 
 #[tokio::test]
