@@ -116,12 +116,14 @@ fn each_ghz_config_sends_good_random_cases() {
 
 #[test]
 fn no_call_of_ghz_fails_because_its_connection_gets_old() {
-    for config in ["tests/ghz/unary.toml", "tests/ghz/stream.toml"] {
-        let server = Server::start(&["--max-connection-age", "200ms"]);
-        let args = ["--config", config, "--duration", "3s", "--format", "json", &server.address];
+    for (config, calls) in [("tests/ghz/unary.toml", 10_000), ("tests/ghz/stream.toml", 50)] {
+        let server = Server::start(&["--max-connection-age", "100ms"]);
+        let total = format!("--total={calls}");
+        let args = ["--config", config, "--duration=0", &total, "--format=json", &server.address];
         let report: Value = serde_json::from_str(&run(".", "ghz", &args).ok()).unwrap();
-        let (calls, errors) = (&report["count"], &report["errorDistribution"]);
-        assert_eq!(&report["statusCodeDistribution"]["OK"], calls, "{errors}");
+        // ghz also lists each attempt that gRPC repeats by itself, so only the successes are counted.
+        let errors = &report["errorDistribution"];
+        assert_eq!(report["statusCodeDistribution"]["OK"], calls, "{errors}");
     }
 }
 

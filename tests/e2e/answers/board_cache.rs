@@ -186,14 +186,14 @@ async fn a_batch_from_one_start_waits_for_no_neighbour_on_a_small_budget() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_call_is_answered_while_a_map_is_built_by_the_only_worker() {
-    // A corridor, whose map takes sixteen million steps. Each search takes a quarter of that.
-    let corridor = rectangle(1, 1 << 24);
+    // A corridor, whose map takes four million steps. Each search takes a quarter of that.
+    let corridor = rectangle(1, 1 << 22);
     let request = |y| on(corridor.clone(), (0, 1), single((0, (0, 0), (0, y))));
     let server = Server::start(&["--workers", "1", "--work-budget", "4GiB"]);
     let mut stub = server.connect().await;
-    let (mut other, is_building) = (server.connect().await, || server.metric(BYTES) > 100 << 20);
+    let (mut other, is_building) = (server.connect().await, || server.metric(BYTES) > 25 << 20);
     while !is_building() {
-        assert_eq!(solve_single(&mut stub, request(16_000_000)).await.moves, Some(16_000_000));
+        assert_eq!(solve_single(&mut stub, request(4_000_000)).await.moves, Some(4_000_000));
         wait_until("any build has begun", || is_building() || is_idle(&server));
     }
     assert_eq!(solve_single(&mut other, request(9)).await.moves, Some(9));
