@@ -7,6 +7,7 @@
 use std::{
     fmt,
     hash::{Hash, Hasher},
+    panic::RefUnwindSafe,
 };
 
 use parking_lot::Mutex;
@@ -67,6 +68,10 @@ impl LearntId {
         }
     }
 }
+
+// The state is only a hint, so a panic cannot leave it wrong. Without this, no public type that holds a
+// board could cross `catch_unwind`.
+impl RefUnwindSafe for LearntId {}
 
 impl PartialEq for LearntId {
     fn eq(&self, _: &Self) -> bool {
