@@ -60,20 +60,25 @@ fn every_address_is_used_and_the_name_is_resolved_again_after_a_loss() {
     assert_eq!(fleet.servers[2].metric("knight_cases_total"), 1);
 }
 
+/// `caller` is connected to the first server, and answers each `question` with 5.
+fn assert_finds_an_added_replica(fleet: &Fleet, caller: &mut Client, question: &str) {
+    let mut has_used = |server: &Server| {
+        caller.write(question);
+        assert_eq!(caller.read_line(), "5\n");
+        server.metric("knight_cases_total") > 0
+    };
+    assert!(has_used(&fleet.servers[0]));
+    fleet.name(&[1, 2]);
+    wait_until("the new replica gets a case", || has_used(&fleet.servers[1]));
+}
+
 #[test]
 fn a_new_replica_is_found_though_nothing_fails() {
     let fleet = Fleet::start(&[]);
     fleet.name(&[1]);
     let mut client = fleet.client("100ms");
     client.write("1000000\n");
-    let mut has_used = |server: &Server| {
-        client.write("8 0 0 7 0\n");
-        assert_eq!(client.read_line(), "5\n");
-        server.metric("knight_cases_total") > 0
-    };
-    assert!(has_used(&fleet.servers[0]));
-    fleet.name(&[1, 2]);
-    wait_until("the new replica gets a case", || has_used(&fleet.servers[1]));
+    assert_finds_an_added_replica(&fleet, &mut client, "8 0 0 7 0\n");
 }
 
 #[test]
@@ -116,14 +121,7 @@ for _ in sys.stdin:
         .env("GRPC_DNS_RESOLVER", "native")
         .current_dir(repository().join("tests/callers/python"));
     let mut caller = Client::spawn(&mut python);
-    let mut has_used = |server: &Server| {
-        caller.write("\n");
-        assert_eq!(caller.read_line(), "5\n");
-        server.metric("knight_cases_total") > 0
-    };
-    assert!(has_used(&fleet.servers[0]));
-    fleet.name(&[1, 2]);
-    wait_until("the new replica gets a case", || has_used(&fleet.servers[1]));
+    assert_finds_an_added_replica(&fleet, &mut caller, "\n");
 }
 
 #[test]
